@@ -1,0 +1,66 @@
+"""Times as logs spell them. What is ambiguous is never guessed."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from email.utils import parsedate_to_datetime
+
+LATEST_ZONE = timezone(timedelta(hours=-12))
+"""The zone that gives a local time its latest possible reading."""
+
+# Outside these years a number is a counter or a duration, and a date is a stand-in for "none".
+_OLDEST = datetime(1990, 1, 1, tzinfo=UTC).timestamp()
+_NEWEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
+
+_NUMBER = re.compile(r"\d{9,20}(\.\d+)?", re.ASCII)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?(?:[Tt ]+(\d\d?)(:.*))?")
+_MONTH_NAME = re.compile(r"(\w{3}, )?\d\d? [A-Za-z]{3,9} \d{4} \d\d:\d\d(:\d\d)?( GMT| [+-]\d{4})?")
+_UTC_SUFFIX = re.compile(r" ?(UTC|GMT|z)$")
+
+
+def read_time(value: object, zone: tzinfo = UTC) -> float | None:
+    """Epoch seconds, or None. `zone` is for times that name none; a bare date means its end."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return _read_other_spelling(value.strip(), zone)
+        if moment.tzinfo is None:
+            if len(value) > 10 and value[:11].isdigit():  # an epoch that happens to parse as ISO
+                return _read_other_spelling(value, zone)
+            if len(value) <= 10:
+                if _NUMBER.fullmatch(value):
+                    return read_time(int(value))
+                moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
+            return read_time(moment, zone)
+        seconds = moment.timestamp()
+    elif isinstance(value, datetime):
+        # In the repeated hour at the end of daylight saving time, fold=1 is the later reading.
+        seconds = (value if value.tzinfo else value.replace(tzinfo=zone, fold=1)).timestamp()
+    elif isinstance(value, int | float) and 0 < value < _NEWEST * 1e9:
+        seconds = value
+        while seconds >= _NEWEST:  # milliseconds, microseconds or nanoseconds
+            seconds /= 1000
+    else:
+        return None
+    return seconds if _OLDEST < seconds < _NEWEST else None
+
+
+def _read_other_spelling(text: str, zone: tzinfo) -> float | None:
+    if _NUMBER.fullmatch(text):
+        return read_time(float(text))
+    with suppress(ValueError):
+        if found := _YEAR_FIRST.fullmatch(text):
+            year, month, day, hour, rest = found.groups()
+            iso = f"{year}-{month:0>2}-{day:0>2}"
+            if hour:
+                iso += f"T{hour:0>2}{_UTC_SUFFIX.sub('Z', rest)}"
+            datetime.fromisoformat(iso)  # raises unless the respelling helped
+            return read_time(iso, zone)
+        if _MONTH_NAME.fullmatch(text):
+            return read_time(parsedate_to_datetime(text), zone)
+    return None
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
