@@ -1,0 +1,1 @@
+"""Text in, spans out. Nothing here knows of logs, roles or policies."""

@@ -1,0 +1,217 @@
+"""Values under telling keys in plain text: JSON whole or cut, YAML, reprs, env, forms, URLs.
+
+Code has the same keys, so the less a value is set off by quotes, the more it must look like data.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from governance.detect import values, vocabulary
+from governance.detect.keys import kind_of_key
+from governance.detect.scanner import Match, Pattern, digits_of, text_before
+from governance.detect.span import Span
+
+# These two read backwards, from the separator: they are matched against reversed text.
+_KEY = re.compile(
+    r"(?P<separator>[:=>|]|┃)(?P<space>[ \t]*)\**\]?(?P<quote>[\"']?)(?:\([^\n()]{1,20}\))?"
+    r"(?P<key>[\w.-]+(?:[ '][^\W\d]+){0,3})(?P<lead>.?)",
+    re.DOTALL,
+)
+_PARENT = re.compile(r"\s*(?:,\s*\}[^{}]*\{\s*)*\[?\s*[:=]?\s*[\"']?(\w+)")
+
+_START = re.compile(r"[>=]?\**[ \t]*(?:[bruf](?=[\"']))?")
+# A closing quote is one that no letter follows, since `O'Hara` and passwords hold quotes too.
+_QUOTED = re.compile(r"""(["'`])((?:(?!\1)[^\n]|\1(?=[A-Za-z0-9]))*+)\1?""")
+_STRING_OR_BRACKET = re.compile(r"""(["'])(.*?)(?:\1(\s*:)?|$)|[{}\[\]]|(\d[\d.-]*)""")
+_SCHEMA = re.compile(r"""\{\s*["']?(?:type|description|title|\$ref|anyOf|format)["']?\s*:""")
+_LONGEST_CONTAINER = 2000
+
+_CAPITALISED = r"[A-ZÀ-ÞĀ-ſА-Я][^\W\d_]*(?:['-][^\W\d_]+)*"
+_KANJI_OR_KANA = "[一-鿿々ァ-ヶー・]"
+_BARE = {
+    "PERSON": (
+        rf"{_CAPITALISED}(?:(?:(?<![a-z]{{3}})\.)?[ +](?:(?:van|von|de[rnl]?|d[aio]|la|bin) ){{0,2}}"
+        rf"{_CAPITALISED}(?![\w]|:|(?: [A-Za-z]+){{1,2}}:)){{0,4}}(?![\w(\[]|\.\w)"
+        rf"|[가-힣]{{2,5}}(?![가-힣])|{_KANJI_OR_KANA}{{1,10}}(?: {_KANJI_OR_KANA}{{1,8}}+(?! ?:))?"
+        r"|[ぁ-ゖ]{2,8}(?: [ぁ-ゖ]{2,8})?(?=\s|$)|[a-z]{2,20}(?: [a-z]{2,20})?(?=\r?\n|$|&)"
+    ),
+    "STREET_ADDRESS": (
+        r"(?:(?!,? [^\W\d]{2,20} ?:|(?<=[a-z]{4})\. | / |  |&\w+=)[^\n|;。，、\"(){}<>=]){4,120}"
+        r"(?<![\s.,])"
+    ),
+    "EMAIL_ADDRESS": r"[\w.+-]{1,64}@[A-Za-z0-9-]{1,63}(?![\w.-])",
+    "PHONE_NUMBER": values.PHONE,
+    "CREDIT_CARD": values.CARD,
+    "IBAN_CODE": values.IBAN,
+    "NATIONAL_ID": values.IDENTIFIER,
+    "ACCOUNT_NUMBER": values.IDENTIFIER,
+    "DATE_OF_BIRTH": values.DATE,
+    "POSTCODE": values.POSTCODE,
+    "PIN": values.PIN,
+    "USERNAME": rf"(?a:@?(?>{values.HANDLE})(?![@(\[]))",
+    "SECRET": r"(?:(?!&\w+=|[;,]\w+=|[\"'](?:[,:})\]]|\s|$)|</)[!-~À-ɏЀ-ӿ])+(?<![,;])",
+}
+_FEWEST_DIGITS = {
+    "PHONE_NUMBER": 5, "CREDIT_CARD": 8, "IBAN_CODE": 5, "NATIONAL_ID": 3, "ACCOUNT_NUMBER": 3,
+    "DATE_OF_BIRTH": 2, "POSTCODE": 2, "PIN": 3, "IP_ADDRESS": 3,
+}  # fmt: skip
+_EXPRESSION = re.compile(
+    r"[$&*@]?[A-Za-z_][\w.:>-]*(?:[(\[<](?:[^\d].*)?|\[\d+\].*)|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+\W*"
+)
+_NOT_A_PLACE = re.compile(r"0x|.*(?:://|@|::|\d\.\d+\.\d)|[\w.:/-]+$", re.ASCII)
+_END_OF_FIELD = re.compile(r"[ \t]*(?:\r?\n|$|[&;#\"'|]|[^\x00-\x7f]|,? [\w -]{2,20}[:=])")
+_AUTH_SCHEME = re.compile(r"(?i:bearer|basic|token|digest|negotiate|api-?key|bot) +")
+
+
+class _Key(NamedTuple):
+    name: str
+    kind: str
+    is_quoted: bool
+    is_spaced_assignment: bool  # `key = value`, which is mostly code
+
+    @property
+    def type(self) -> str:
+        return vocabulary.REPORTED_AS.get(self.kind, self.kind)
+
+
+def _confirm(match: Match) -> Iterator[Span]:
+    text = match.string
+    key = _read_key(text_before(match, 300)[::-1])
+    gap = _START.match(text, match.end())
+    if key is None or gap is None or gap[0].startswith("=") or text.startswith(":", match.end()):
+        return
+    start = gap.end()
+    if text.startswith(("{", "["), start):
+        yield from _in_container(key, text, start)
+    elif quoted := _QUOTED.match(text, start):
+        # In `input("Password: ")` the quote closes a string instead of opening one.
+        if key.is_quoted or not quoted[2].startswith((" ", ")", ",", ";", "+")):
+            yield from _if_plausible(key, text, *quoted.span(2))
+    elif key.kind in _BARE:
+        yield from _bare(key, text, start)
+
+
+def _read_key(backwards: str) -> _Key | None:
+    match = _KEY.match(backwards)
+    if match is None:
+        return None
+    name = match["key"][::-1]
+    if match["separator"] == ">" and match["lead"] != "<":
+        return None
+    kind = kind_of_key(name)
+    if kind is None and name.lower() == "name":
+        is_form_label = name != "name" and match["separator"] == ":" and not match["quote"]
+        kind = (
+            "PERSON" if is_form_label else kind_of_key(name, _parent(backwards, match.end("key")))
+        )
+    if kind is None:
+        return None
+    return _Key(
+        name, kind, bool(match["quote"]), match["separator"] == "=" and bool(match["space"])
+    )
+
+
+def _parent(backwards: str, position: int) -> str:
+    """The key of the object, or the name of the class, that is open at this position."""
+    depth = 0
+    for bracket in re.compile(r"[{}()]").finditer(backwards, position):
+        depth += 1 if bracket[0] in "})" else -1
+        if depth < 0:
+            parent = _PARENT.match(backwards, bracket.end())
+            return parent[1][::-1] if parent else ""
+    return ""
+
+
+def _in_container(key: _Key, text: str, start: int) -> Iterator[Span]:
+    """The items of a list, and every leaf under a secret. Other objects speak for themselves."""
+    if _SCHEMA.match(text, start) or not re.compile(r"[\[{\s]{1,40}[\"'\d]").match(text, start):
+        return
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text, start, start + _LONGEST_CONTAINER):
+        if token[0] == "{" and key.kind != "SECRET":
+            return
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        if depth == 0:
+            return
+        if token[4] and len(token[4]) > 3:
+            yield from _if_plausible(key, text, *token.span(4))
+        elif token[2] and not token[3]:
+            yield from _if_plausible(key, text, *token.span(2))
+
+
+def _bare(key: _Key, text: str, start: int) -> Iterator[Span]:
+    if key.kind == "SECRET" and (scheme := _AUTH_SCHEME.match(text, start)):
+        start = scheme.end()
+    is_cookie = key.name.lower().endswith("cookie")
+    shape = r"[\w.-]{1,80}=[^\n\"']+" if is_cookie else _BARE[key.kind]
+    match = re.compile(shape).match(text, start)
+    if match is None:
+        return
+    value, end = match[0], match.end()
+    if key.kind in ("SECRET", "USERNAME", "PERSON") and _is_code_or_prose(key, value, text, end):
+        return
+    if key.kind == "STREET_ADDRESS" and (key.is_spaced_assignment or not digits_of(value)):
+        return
+    yield from _if_plausible(key, text, start, end)
+
+
+def _is_code_or_prose(key: _Key, value: str, text: str, end: int) -> bool:
+    if len(value) > 200:
+        return False
+    if key.kind == "PERSON":
+        is_variable = key.is_spaced_assignment or key.is_quoted
+        return (is_variable and value.isascii()) or text.startswith(", dtype", end)
+    word = value.rstrip(".)}]")
+    if len(word) < 3 or not any(map(str.isalnum, word)):
+        return True
+    if _EXPRESSION.fullmatch(value) and not (len(word) > 7 and values.looks_random(word)):
+        # `jane.doe` is a user name; `request.user` is not.
+        return key.kind == "SECRET" or key.is_spaced_assignment or "user" in word.lower()
+    if not re.fullmatch(r"[$@]?[A-Za-z_-]+", word) or (len(word) > 9 and values.looks_random(word)):
+        return False
+    is_variable = key.is_spaced_assignment or key.is_quoted or kind_of_key(word) or word[0] == "$"
+    return bool(is_variable) or word != value or not _END_OF_FIELD.match(text, end)
+
+
+def _if_plausible(key: _Key, text: str, start: int, end: int) -> Iterator[Span]:
+    if key.kind == "SECRET" and (scheme := _AUTH_SCHEME.match(text, start, end)):
+        start = scheme.end()
+    value = text[start:end]
+    if not value.strip() or values.is_placeholder(value) or _describes(key, value):
+        return
+    if key.kind in _FEWEST_DIGITS and len(digits_of(value)) < _FEWEST_DIGITS[key.kind]:
+        return
+    if key.kind == "EMAIL_ADDRESS" and ("@" not in value or " " in value):
+        return
+    if key.kind == "STREET_ADDRESS" and "addr" in key.name.lower() and _NOT_A_PLACE.match(value):
+        return
+    if key.name.lower().endswith("token") and len(value) < 8:  # a piece of text, not a credential
+        return
+    yield Span(start, end, key.type)
+
+
+def _describes(key: _Key, value: str) -> bool:
+    """`"first_name": "First name"` and `"password": "The user's password"` document a field."""
+    if len(value) > 200 or digits_of(value):
+        return False
+    if key.kind != "SECRET" and kind_of_key(value) == key.kind:
+        return True
+    words = value.rstrip(".").split()
+    is_sentence = len(words) > 2 and words[0] in ("The", "A", "An", "Enter", "Please")
+    return is_sentence or (len(words) > 1 and kind_of_key(" ".join(words)) == key.kind)
+
+
+def _last_words() -> tuple[str, ...]:
+    """The word that ends a label is trigger enough, since `kind_of_key` has the last say."""
+    tables = (*vocabulary.LABELS.values(), *vocabulary.BARE_LABELS.values(), vocabulary.FILLERS)
+    words = {label.split()[-1] for labels in tables for label in labels}
+    return tuple(sorted(words | {"token", "pass"}))
+
+
+PATTERN = Pattern(
+    vocabulary.as_trigger(_last_words(), whole_words=False)
+    + r"""(?i:e?s)?[_ ]?\d?["']?\]?\*{0,2} {0,2}(?:[:=>|]|┃)""",
+    "",
+    _confirm,
+)
