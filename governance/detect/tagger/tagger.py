@@ -1,0 +1,76 @@
+"""Tags any number of texts, of any length, in bounded memory."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from governance.detect.span import Span
+from governance.detect.tagger.decoding import decode
+from governance.detect.tagger.features import describe
+from governance.detect.tagger.lexicon import Lexicon
+from governance.detect.tagger.networks import Networks
+from governance.detect.tagger.tokens import REACH, Alphabet, Script, tokenize
+
+SHIPPED_MODEL = Path(__file__).parent / "model"
+
+# All in characters.
+_BATCH = 400_000
+_PIECE = 100_000
+_OVERLAP = 1_000
+
+
+class _Piece(NamedTuple):
+    """A stretch of one text, with some of what surrounds it as context."""
+
+    text_index: int
+    offset: int
+    text: str
+    owned: range  # the piece reports the findings that start here
+
+
+class Tagger:
+    """Finds names, street addresses and usernames. A text's result depends on that text alone."""
+
+    def __init__(self, model: Path = SHIPPED_MODEL) -> None:
+        with np.load(model / "alphabet.npz") as tables:
+            self._alphabet = Alphabet(**tables)
+        self._lexicon = Lexicon(np.load(model / "keys.npy"))
+        self._networks = Networks(model, np.load(model / "vectors.npy"))
+
+    def tag(self, texts: Sequence[str]) -> list[list[Span]]:
+        """For each text, its findings in order of position."""
+        found: list[list[Span]] = [[] for _ in texts]
+        for batch in _batches(texts):
+            for piece, span in self._tag_batch(batch):
+                found[piece.text_index].append(span)
+        return found
+
+    def _tag_batch(self, pieces: list[_Piece]) -> Iterator[tuple[_Piece, Span]]:
+        tokens = tokenize([piece.text for piece in pieces], self._alphabet)
+        features = describe(tokens, self._alphabet, self._lexicon)
+        taggable = tokens.scripts != Script.BOUNDARY.value
+        piece_starts = tokens.text_starts.tolist()
+        for start, end, type_ in decode(tokens, *self._networks.classify(features, taggable)):
+            index = bisect_right(piece_starts, start) - 1
+            piece = pieces[index]
+            shift = piece.offset - piece_starts[index]
+            if start + shift in piece.owned:
+                yield piece, Span(start + shift, end + shift, type_)
+
+
+def _batches(texts: Sequence[str]) -> Iterator[list[_Piece]]:
+    batch, size = [], 0
+    for index, text in enumerate(texts):
+        for start in range(0, len(text), _PIECE):
+            owned = range(start, start + _PIECE)
+            offset = max(start - _OVERLAP, 0)
+            batch.append(_Piece(index, offset, text[offset : owned.stop + _OVERLAP], owned))
+            size += len(batch[-1].text) + REACH
+            if size >= _BATCH:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch
