@@ -25,14 +25,17 @@ _START = re.compile(r"[>=]?\**[ \t]*(?:[bruf](?=[\"']))?")
 _QUOTED = re.compile(r"""(["'`])((?:(?!\1)[^\n]|\1(?=[A-Za-z0-9]))*+)\1?""")
 _STRING_OR_BRACKET = re.compile(r"""(["'])(.*?)(?:\1(\s*:)?|$)|[{}\[\]]|(\d[\d.-]*)""")
 _SCHEMA = re.compile(r"""\{\s*["']?(?:type|description|title|\$ref|anyOf|format)["']?\s*:""")
-_LONGEST_CONTAINER = 2000
+_REST_OF_HEADER_ROW = re.compile(r"[^\n]{0,300}\n[ |:]{0,8}--")
+_LONGEST_CONTAINER = 10_000
+_DEEPEST_CONTAINER = 8
 
 _CAPITALISED = r"[A-ZÀ-ÞĀ-ſА-Я][^\W\d_]*(?:['-][^\W\d_]+)*"
 _KANJI_OR_KANA = "[一-鿿々ァ-ヶー・]"
 _BARE = {
     "PERSON": (
-        rf"{_CAPITALISED}(?:(?:(?<![a-z]{{3}})\.)?[ +](?:(?:van|von|de[rnl]?|d[aio]|la|bin) ){{0,2}}"
-        rf"{_CAPITALISED}(?![\w]|:|(?: [A-Za-z]+){{1,2}}:)){{0,4}}(?![\w(\[]|\.\w)"
+        rf"{_CAPITALISED}(?:(?:(?<![a-z]{{3}})\.)?[ +]"
+        rf"(?:(?:van|von|de[rnl]?|d[aio]|la|bin) ){{0,2}}"
+        rf"{_CAPITALISED}(?![\w]|:|(?: [a-z]+){{1,2}}:)){{0,4}}(?![\w(\[]|\.\w)"
         rf"|[가-힣]{{2,5}}(?![가-힣])|{_KANJI_OR_KANA}{{1,10}}(?: {_KANJI_OR_KANA}{{1,8}}+(?! ?:))?"
         r"|[ぁ-ゖ]{2,8}(?: [ぁ-ゖ]{2,8})?(?=\s|$)|[a-z]{2,20}(?: [a-z]{2,20})?(?=\r?\n|$|&)"
     ),
@@ -54,21 +57,21 @@ _BARE = {
 }
 _FEWEST_DIGITS = {
     "PHONE_NUMBER": 5, "CREDIT_CARD": 8, "IBAN_CODE": 5, "NATIONAL_ID": 3, "ACCOUNT_NUMBER": 3,
-    "DATE_OF_BIRTH": 2, "POSTCODE": 2, "PIN": 3, "IP_ADDRESS": 3,
+    "DATE_OF_BIRTH": 2, "POSTCODE": 2, "PIN": 3,
 }  # fmt: skip
-_EXPRESSION = re.compile(
-    r"[$&*@]?[A-Za-z_][\w.:>-]*(?:[(\[<](?:[^\d].*)?|\[\d+\].*)|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+\W*"
-)
+_ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]+)+\W*")
+_NOT_A_NAME = re.compile(r"[_{%(/]|[a-z]\.\w")
 _NOT_A_PLACE = re.compile(r"0x|.*(?:://|@|::|\d\.\d+\.\d)|[\w.:/-]+$", re.ASCII)
-_END_OF_FIELD = re.compile(r"[ \t]*(?:\r?\n|$|[&;#\"'|]|[^\x00-\x7f]|,? [\w -]{2,20}[:=])")
+_END_OF_FIELD = re.compile(r"[ \t]*(?:\r?\n|$|[&;#\"'|<]|[^\x00-\x7f]|,? [\w -]{2,20}[:=])")
 _AUTH_SCHEME = re.compile(r"(?i:bearer|basic|token|digest|negotiate|api-?key|bot) +")
 
 
 class _Key(NamedTuple):
     name: str
     kind: str
+    separator: str
     is_quoted: bool
-    is_spaced_assignment: bool  # `key = value`, which is mostly code
+    is_variable_likely: bool  # after `key = ` and `"key": `, a bare word is mostly code
 
     @property
     def type(self) -> str:
@@ -82,6 +85,12 @@ def _confirm(match: Match) -> Iterator[Span]:
     if key is None or gap is None or gap[0].startswith("=") or text.startswith(":", match.end()):
         return
     start = gap.end()
+    if key.separator == "|" and _REST_OF_HEADER_ROW.match(text, start):
+        return
+    if (
+        key.separator == ">" and "</" not in text[start : start + 300]
+    ):  # `<password>` as a placeholder
+        return
     if text.startswith(("{", "["), start):
         yield from _in_container(key, text, start)
     elif quoted := _QUOTED.match(text, start):
@@ -94,22 +103,30 @@ def _confirm(match: Match) -> Iterator[Span]:
 
 def _read_key(backwards: str) -> _Key | None:
     match = _KEY.match(backwards)
-    if match is None:
+    if match is None or (match["separator"] == ">" and match["lead"] != "<"):
         return None
-    name = match["key"][::-1]
-    if match["separator"] == ">" and match["lead"] != "<":
-        return None
-    kind = kind_of_key(name)
-    if kind is None and name.lower() == "name":
-        is_form_label = name != "name" and match["separator"] == ":" and not match["quote"]
-        kind = (
-            "PERSON" if is_form_label else kind_of_key(name, _parent(backwards, match.end("key")))
-        )
-    if kind is None:
-        return None
-    return _Key(
-        name, kind, bool(match["quote"]), match["separator"] == "=" and bool(match["space"])
-    )
+    separator, is_quoted = match["separator"], bool(match["quote"])
+    is_variable_likely = is_quoted or (separator == "=" and bool(match["space"]))
+    # Without quotes, the first words may belong to the sentence: `retry with pwd=…`.
+    words = match["key"][::-1].split(" ")
+    for start in range(1 if is_quoted else len(words)):
+        name = " ".join(words[start:])
+        if start and separator != "=" and name.lower() in ("name", "address", "token"):
+            break  # "Product name:" and "memory address:"
+        kind = kind_of_key(name) or _kind_in_context(name, match)
+        if kind and kind != "IP_ADDRESS":  # whose own pattern knows them all
+            return _Key(name, kind, separator, is_quoted, is_variable_likely)
+    return None
+
+
+def _kind_in_context(name: str, key: Match) -> str | None:
+    """`name` and `user` say little by themselves, but the way that they are written says more."""
+    is_label = key["separator"] == ":" and not key["quote"]
+    if name.lower() == "name":
+        if is_label and name != "name":
+            return "PERSON"
+        return kind_of_key(name, _parent(key.string, key.end("key")))
+    return "USERNAME" if name == "user" and not is_label else None  # a label opens a line of chat
 
 
 def _parent(backwards: str, position: int) -> str:
@@ -132,7 +149,7 @@ def _in_container(key: _Key, text: str, start: int) -> Iterator[Span]:
         if token[0] == "{" and key.kind != "SECRET":
             return
         depth += (token[0] in "{[") - (token[0] in "}]")
-        if depth == 0:
+        if not 0 < depth <= _DEEPEST_CONTAINER:
             return
         if token[4] and len(token[4]) > 3:
             yield from _if_plausible(key, text, *token.span(4))
@@ -143,15 +160,15 @@ def _in_container(key: _Key, text: str, start: int) -> Iterator[Span]:
 def _bare(key: _Key, text: str, start: int) -> Iterator[Span]:
     if key.kind == "SECRET" and (scheme := _AUTH_SCHEME.match(text, start)):
         start = scheme.end()
-    is_cookie = key.name.lower().endswith("cookie")
-    shape = r"[\w.-]{1,80}=[^\n\"']+" if is_cookie else _BARE[key.kind]
+    is_cookie = key.name.lower().endswith(("cookie", "cookies"))
+    shape = r"\w[\w.-]{0,80}=[^\n\"']+" if is_cookie else _BARE[key.kind]
     match = re.compile(shape).match(text, start)
     if match is None:
         return
     value, end = match[0], match.end()
     if key.kind in ("SECRET", "USERNAME", "PERSON") and _is_code_or_prose(key, value, text, end):
         return
-    if key.kind == "STREET_ADDRESS" and (key.is_spaced_assignment or not digits_of(value)):
+    if key.kind == "STREET_ADDRESS" and (key.is_variable_likely or not digits_of(value)):
         return
     yield from _if_plausible(key, text, start, end)
 
@@ -160,18 +177,21 @@ def _is_code_or_prose(key: _Key, value: str, text: str, end: int) -> bool:
     if len(value) > 200:
         return False
     if key.kind == "PERSON":
-        is_variable = key.is_spaced_assignment or key.is_quoted
-        return (is_variable and value.isascii()) or text.startswith(", dtype", end)
-    word = value.rstrip(".)}]")
+        return (key.is_variable_likely and value.isascii()) or text.startswith(", dtype", end)
+    word = value.rstrip(".:)}]")
     if len(word) < 3 or not any(map(str.isalnum, word)):
         return True
-    if _EXPRESSION.fullmatch(value) and not (len(word) > 7 and values.looks_random(word)):
+    if values.is_expression(value) or re.match(r"\([a-z]+(?:\)|$)", value):
+        return True
+    if _ATTRIBUTE.fullmatch(value) and not values.looks_random(word):
         # `jane.doe` is a user name; `request.user` is not.
-        return key.kind == "SECRET" or key.is_spaced_assignment or "user" in word.lower()
+        return key.kind == "SECRET" or key.is_variable_likely or "user" in word.lower()
     if not re.fullmatch(r"[$@]?[A-Za-z_-]+", word) or (len(word) > 9 and values.looks_random(word)):
         return False
-    is_variable = key.is_spaced_assignment or key.is_quoted or kind_of_key(word) or word[0] == "$"
-    return bool(is_variable) or word != value or not _END_OF_FIELD.match(text, end)
+    is_variable = key.is_variable_likely or kind_of_key(word) or word[0] == "$"
+    # A space ends `user=kim`, but after a colon it may only be the first word of a sentence.
+    is_whole = _END_OF_FIELD.match(text, end) or (key.separator == "=" and text[end] == " ")
+    return bool(is_variable) or word != value or not is_whole
 
 
 def _if_plausible(key: _Key, text: str, start: int, end: int) -> Iterator[Span]:
@@ -181,6 +201,10 @@ def _if_plausible(key: _Key, text: str, start: int, end: int) -> Iterator[Span]:
     if not value.strip() or values.is_placeholder(value) or _describes(key, value):
         return
     if key.kind in _FEWEST_DIGITS and len(digits_of(value)) < _FEWEST_DIGITS[key.kind]:
+        return
+    if key.kind == "PERSON" and not key.is_quoted and _NOT_A_NAME.search(value):
+        return
+    if key.kind == "USERNAME" and key.name == "user" and not re.fullmatch(values.HANDLE, value):
         return
     if key.kind == "EMAIL_ADDRESS" and ("@" not in value or " " in value):
         return
@@ -206,7 +230,7 @@ def _last_words() -> tuple[str, ...]:
     """The word that ends a label is trigger enough, since `kind_of_key` has the last say."""
     tables = (*vocabulary.LABELS.values(), *vocabulary.BARE_LABELS.values(), vocabulary.FILLERS)
     words = {label.split()[-1] for labels in tables for label in labels}
-    return tuple(sorted(words | {"token", "pass"}))
+    return tuple(sorted(words | {"token", "pass", "user"}))
 
 
 PATTERN = Pattern(

@@ -23,7 +23,6 @@ _PATTERNS = [
     assignments.PATTERN,
     *cues.PATTERNS,
     *national_ids.PATTERNS,
-    national_ids.BIRTH_DATES,
     *phones.PATTERNS,
     *credentials.PATTERNS,
     *addresses.PATTERNS,

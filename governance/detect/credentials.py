@@ -92,7 +92,7 @@ PATTERNS = [
         found_as("SECRET", _is_key),
     ),
     Pattern(  # command lines
-        r"--(?:password|token|api-key|secret) |sshpass -p ?|(?i:identified by) ",
+        r"--(?:password|token|api-key|secret) |sshpass -p ?|IDENTIFIED BY ",
         r"['\"]?(?P<value>(?<=['\"])[^'\"\n]+|[^\s'\"-][!-~]{3,})",
         found_as("SECRET", lambda value: _is_given(value) and not value.isalpha()),
     ),

@@ -58,7 +58,8 @@ def decode(text: str, *, percent: bool = True) -> View:
     escape = _ESCAPE_OR_PERCENT if percent else _ESCAPE
     if not escape.search(text):
         return View(_fold(text))
-    pieces, edges, lags = [], [0], [0]
+    pieces: list[str] = []
+    edges, lags = [0], [0]
     done = 0
     for match in escape.finditer(text):
         plain = _unescape(match[0])

@@ -57,6 +57,8 @@ def kind_of_key(key: str, parent: str = "") -> str | None:
         return "PERSON" if within == "name" else None
     if words == ["token"] and within in vocabulary.HARMLESS_TOKENS:
         return None
+    if words == ["address"] and within in vocabulary.MACHINES:
+        return None
     kind = _kind_of_words(words)
     if kind is None and around and (outer or words[-1] in ("id", "key", *vocabulary.FILLERS)):
         # `card: {number: …}` and `api.key` spread one label over two levels.

@@ -74,12 +74,10 @@ PATTERNS = [
         _confirm,
         reach=18,
     ),
+    Pattern(  # older Korean driving licences start with the name of a region
+        r"\d\d-\d{6}-\d\d",
+        rf"(?:{values.KOREAN_REGIONS}) ?\d\d-\d{{6}}-\d\d{NUMBER_END}",
+        found_as("NATIONAL_ID"),
+        reach=15,
+    ),
 ]
-
-# Chinese, Japanese and Korean put the cue after the date.
-BIRTH_DATES = Pattern(
-    "(?:日|일) ?(?:生|出生|생)",
-    rf"(?<!\d){values.DATE}(?= ?(?:生まれ|生(?![效产產成活命])|出生|생(?![산성])))",
-    found_as("DATE_OF_BIRTH"),
-    reach=20,
-)

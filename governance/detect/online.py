@@ -1,4 +1,4 @@
-"""E-mail addresses, IP addresses, @handles and the user names in home folders."""
+"""E-mail addresses, IP addresses, @handles and the user names in home folders and sign-in logs."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _AT = r" ?[\[({](?i:at)[\])}] ?"
 _DOT = r"(?:\.| ?[\[({](?i:dot)[\])}] ?)"
 
 _VERSION_BEFORE = re.compile(
-    r"(?i)(?:version|\bver|\bv|build|release|section|==|>=|[a-z]/)\W{0,4}$"
+    r"(?i)(?:version|\bver|\bv|build|release|section|==|>=|[a-z]/)[\W_]{0,6}$"
 )
 # Handles stand in sentences; these words follow `@` in code and its documentation.
 _ANNOTATIONS = re.compile(
@@ -23,7 +23,12 @@ _ANNOTATIONS = re.compile(
     r"|override|property|test|media|import|keyframes|echo|staticmethod|classmethod|dataclass"
     r"|everyone|here|channel|all|mention|user|username"
 )
-_SHARED_HOMES = {
+_CODE_BEFORE = re.compile(r"(?:\n[ \t]*[ \t*#/][ \t]|\n\t|[=+<{]\s*|\w\(|   )\Z")
+_CODE_AFTER = re.compile(
+    r" ?[=;{]|\s+(?:var|let|func|fun|def|class|public|private|protected|static|final|weak|void"
+    r"|int|INT|N?VARCHAR|String|Long)\b"
+)
+_SHARED_ACCOUNTS = {
     "user", "users", "username", "name", "me", "you", "admin", "administrator", "root", "ubuntu",
     "runner", "node", "app", "public", "shared", "default", "guest", "ec2-user", "jovyan", "pi",
 }  # fmt: skip
@@ -34,8 +39,8 @@ def _confirm_email(match: Match) -> Iterator[Span]:
     mailbox = _MAILBOX.match(before[::-1])
     if mailbox is None or match["top"].lower() in _FILE_TYPES:
         return
-    lead = before[: -mailbox.end()]
-    if mailbox[0] == "tig" or re.search(r"://[^\s/]*:$", lead):  # git@host, or a URL's password
+    is_url_password = re.search(r"://[^\s/:]*:[^\s/]*$", before)
+    if is_url_password or mailbox[0][::-1] == "git":
         return
     yield Span(match.start("all") - mailbox.end(), match.end(), "EMAIL_ADDRESS")
 
@@ -43,40 +48,32 @@ def _confirm_email(match: Match) -> Iterator[Span]:
 def _confirm_ip(match: Match) -> Iterator[Span]:
     import ipaddress
 
+    value = match["all"]
     try:
-        address = ipaddress.ip_address(re.sub(r"\b0+(?=\d+(?:\.|$))", "", match["all"]))
+        address = ipaddress.ip_address(re.sub(r"\b0+(?=\d+(?:\.|$))", "", value))
     except ValueError:
         return
-    is_nobody = address.is_loopback or address.is_unspecified or match["all"].startswith("255.")
-    if address.version == 6:  # `a[1::2]` and `Dead::Beef` parse too
-        is_nobody |= not re.search(r"\b(?=\w*\d)\w{4}\b|\.", match["all"]) or (
-            len(match["all"]) < 7 or text_before(match, 2).endswith("[") and len(match["all"]) < 9
-        )
-    elif _VERSION_BEFORE.search(text_before(match, 14)):
+    if address.is_loopback or address.is_unspecified or value.startswith("255."):
         return
-    if not is_nobody:
+    if address.version == 4:
+        is_lookalike = bool(_VERSION_BEFORE.search(text_before(match, 16)))
+    else:  # the slice `a[1000::2]` and the path `Dead::Beef` parse too
+        is_lookalike = bool(re.fullmatch(r"\d*::\d*|\D+", value))
+    if not is_lookalike:
         yield value_span(match, "IP_ADDRESS")
 
 
 def _confirm_handle(match: Match) -> Iterator[Span]:
     handle, before = match["value"], text_before(match, 40)
-    line_so_far = before.rpartition("\n")[2]
     after = match.string[match.end() : match.end() + 40]
-    stands_as_decorator = not line_so_far.strip(" \t*/#+-") and (
-        not after.partition("\n")[0].strip() or line_so_far != ""
-    )
-    is_code = after.startswith((" =", "=", ";", " {")) or line_so_far.endswith(("= ", "`", ", ("))
-    is_whole_text = not before and not after
-    if (
-        (is_whole_text or not stands_as_decorator)
-        and not is_code
-        and not _ANNOTATIONS.fullmatch(handle)
-    ):
+    is_code = _CODE_BEFORE.search(f"\n{before}") or _CODE_AFTER.match(after)
+    is_decorator = re.fullmatch(r"(?s)(?:.*\n)?", before) and re.match(r"\s*\n", after)
+    if not (is_code or is_decorator or _ANNOTATIONS.fullmatch(handle)):
         yield value_span(match, "USERNAME")
 
 
-def _is_personal_home(name: str) -> bool:
-    return name.lower() not in _SHARED_HOMES and not values.is_placeholder(name)
+def _is_personal_account(name: str) -> bool:
+    return name.lower() not in _SHARED_ACCOUNTS and not values.is_placeholder(name)
 
 
 PATTERNS = [
@@ -94,21 +91,27 @@ PATTERNS = [
         reach=13,
     ),
     Pattern(
-        r"[0-9a-fA-F]{4}::|::[0-9a-fA-F]{4}\b|[0-9a-fA-F]{4}:[0-9a-fA-F]{1,4}:[0-9a-fA-F]{1,4}:",
-        r"(?<!\w)(?<![\d:]:)(?:[0-9a-fA-F]{0,4}:){2,7}"
+        r"[0-9a-fA-F]{4}:[0-9a-fA-F]{0,4}:|::[0-9a-fA-F]{4}\b",
+        r"(?<!\w)(?<![\d:]:)(?!:[^:])(?:[0-9a-fA-F]{0,4}:){2,7}"
         r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{1,4}|(?<=::))(?!\w|:\w)",
         _confirm_ip,
         reach=39,
     ),
     Pattern(
         r"(?:^|[^\w@])@\w\w",
-        r"(?<![\w@/.\\$\"'`\])}])@(?P<value>[A-Za-z_]\w{2,29}+)(?![(/\[]|[.-]\w)",
+        r"(?<![\w@.>\\$\"'`\])}])@(?P<value>[A-Za-z_]\w{2,29}+)(?![\w(/\[]|[.-]\w)",
         _confirm_handle,
         reach=3,
     ),
     Pattern(
         r"(?:^|[^\w.])/(?:home|Users)/|(?i::\\+users\\+)",
         r"(?P<value>[A-Za-z][\w.-]{0,31}\w(?: [A-Z][a-z]+(?=\\))?|[一-鿿가-힣]{2,8})",
-        found_as("USERNAME", _is_personal_home),
+        found_as("USERNAME", _is_personal_account),
+    ),
+    Pattern(  # sign-in logs: "Failed password for mkovac from 203.0.113.9"
+        r" from \d{1,3}\.\d",
+        rf"\b(?:user|for) (?P<value>{values.HANDLE}) from \d",
+        found_as("USERNAME", _is_personal_account),
+        reach=50,
     ),
 ]

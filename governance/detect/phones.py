@@ -19,7 +19,8 @@ from governance.detect.span import Span
 _NOT_IN_A_ROW = r"(?<!\d )"
 _NATIONAL_FORMS = (
     # North America. Its form is clear enough to count even when it touches a word.
-    r"(?<![\d.])(?<!\d-)(?:(?:00)?1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}(?:-\d{3}-|\.\d{3}\.))\d{4}",
+    r"(?<![\d.])(?<!\d-)(?:(?:00)?1[ .-]?)?"
+    r"(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}(?:-\d{3}-|\.\d{3}\.))\d{4}",
     rf"{NUMBER_START}{_NOT_IN_A_ROW}(?:1 )?[2-9]\d\d \d{{3}}[ -]\d{{4}}(?! \d)",
     # An area code in brackets: Brazil, Russia, Australia, Japan and others.
     r"(?<![\w)])(?:8 ?)?\(\d{2,5}\) ?(?:\d{3,5}[ -]\d{3,4}|\d{3}[ -]\d\d[ -]\d\d|\d{6,8})",

@@ -77,8 +77,9 @@ def _tokenizing_engine(language: str) -> Any:
     """An engine without a model, that still lets recognizers see their context words."""
     import spacy
     from presidio_analyzer.nlp_engine import SpacyNlpEngine
+    from spacy.language import Language
 
-    @spacy.Language.component("lower_case_as_lemma")
+    @Language.component("lower_case_as_lemma")
     def lower_case_as_lemma(document: Any) -> Any:
         for token in document:
             token.lemma = token.lower

@@ -16,6 +16,8 @@ import platformdirs
 
 from governance.detect.span import Span
 
+_HYPERSCAN_VERSION: str = hyperscan.__version__  # type: ignore[attr-defined]
+
 Match = re.Match[str]
 Confirm = Callable[[Match], Iterable[Span]]
 
@@ -127,7 +129,7 @@ def _character_offsets(hits: list[tuple[int, int]], data: bytes) -> dict[int, li
 
 
 def _load_or_compile(triggers: list[bytes]) -> hyperscan.Database:
-    identity = repr((triggers, hyperscan.__version__, platform.machine()))
+    identity = repr((triggers, _HYPERSCAN_VERSION, platform.machine()))
     name = f"triggers-{hashlib.sha256(identity.encode()).hexdigest()[:32]}.hsdb"
     path = platformdirs.user_cache_path("governance") / name
     # Hyperscan refuses a file that is damaged or that needs CPU features which this host lacks.
@@ -136,7 +138,9 @@ def _load_or_compile(triggers: list[bytes]) -> hyperscan.Database:
         hyperscan.Scratch(database)
         return database
     database = hyperscan.Database()
-    database.compile(triggers, ids=list(range(len(triggers))))
+    # With the long word lists last, compiling takes half the time.
+    ids = sorted(range(len(triggers)), key=lambda index: len(triggers[index]))
+    database.compile([triggers[index] for index in ids], ids=ids)
     with suppress(OSError):  # without a writable cache, each run compiles
         _write_atomically(path, hyperscan.dumpb(database))
     return database

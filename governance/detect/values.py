@@ -14,7 +14,7 @@ DATE = (
     r"|(?:(?:明治|大正|昭和|平成|令和|民國|民国) ?)?(?:\d{1,4}|元) ?[年년] ?\d\d? ?[月월]"
     r"(?: ?\d\d? ?[日일号])?"
     rf"|{_DAY}[ /-]?(?:of |de )?{_MONTH}(?:,? ?(?:de |[/-])?\d{{4}}|[/-]\d\d)?(?![a-z])"
-    rf"|{_MONTH} {_DAY}(?:,? \d{{4}})?|{_MONTH} \d{{4}}|\d\d? [а-я]{{3,8}} \d{{4}}"
+    rf"|{_MONTH} {_DAY}(?:,? \d{{4}})?|{_MONTH}(?: \d{{4}}|/\d{{2,4}})|\d\d? [а-я]{{3,8}} \d{{4}}"
     r"|(?:19|20)?\d\d[01]\d[0-3]\d)(?!\d)"
 )
 EXTENSION = r"(?: ?(?:x|ext\.?|extension) ?\d{1,6}\b)?"
@@ -22,14 +22,16 @@ PHONE = rf"\+?\(?\d(?:\d|[ ./-](?=[\d(])|\(\d|\)[ .-]?(?=\d)| - (?=\d)){{5,24}}(
 CARD = r"(?:\d{12,19}|\d{4}(?:[ .-]\d{3,6}){2,3}(?:-\d{1,3})?)(?!\d)"
 # Groups of digits and capitals. A group after a space must hold a digit, or it is the next word.
 IDENTIFIER = (
-    r"(?:[A-Z]{1,4}[ -])?(?=[A-Za-z-]{0,8}\d)[A-Za-z0-9]{1,24}"
-    r"(?:[./-][A-Z0-9]{1,12}\b| (?=[A-Z]?\d)[A-Z0-9]{2,12}\b(?![:.,]\d)){0,7}(?: [A-D]\b(?! [a-z]))?"
+    r"(?:[A-Z]{1,4}-[A-Z]{6,12}\b|(?:[A-Z]{1,4}[ -])?(?=[A-Za-z]{0,12}\d)[A-Za-z0-9]{1,24})"
+    r"(?:[./-][A-Z0-9]{1,12}\b| (?=[A-Z]?\d)[A-Z0-9]{2,12}\b(?![:.,]\d)){0,7}"
+    r"(?: [A-D]\b(?! [a-z]))?"
 )
 IBAN = r"[A-Za-z]{2}\d\d(?:[A-Za-z0-9]{10,30}|(?:[ -](?:[A-Z]{4}|(?=[A-Z]{0,3}\d)\w{1,4})\b){3,8})"
 POSTCODE = (
     r"(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}"
     r"|\d{2,5}-\d{3,4}|\d{3} \d{2,3}|\d{4,7})\b"
 )
+KOREAN_REGIONS = "서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충[남북]|전[남북]|경[남북]|제주"
 PIN = r"\d{3,8}\b(?![.,-]\d)"
 HANDLE = r"[A-Za-z0-9][\w.-]{0,62}[A-Za-z0-9]"
 
@@ -47,7 +49,7 @@ _PLACEHOLDER = re.compile(
     | str | string | int | integer | number | bool | boolean | text | object | any | date | bytes
     """
 )
-_WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+_WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}|(?<![^_.])[a-z]{1,2}(?![^_.\d])")
 
 
 def is_date(value: str) -> bool:
@@ -60,13 +62,19 @@ def is_phone(value: str) -> bool:
 
 def is_identifier(value: str) -> bool:
     digits = len(digits_of(value))
-    long_enough = digits >= 5 or (digits and len(value) >= 8 and value.isupper())
-    return bool(long_enough) and not is_date(value) and not re.fullmatch(r"\d+\.\d\d?", value)
+    long_enough = digits >= 5 or (len(value) >= 8 and value.isupper())
+    return long_enough and not is_date(value) and not re.fullmatch(r"\d+\.\d+", value)
 
 
 def is_placeholder(value: str) -> bool:
     """`<YOUR_API_KEY>`, `${TOKEN}`, `****`, `null` and type names stand in for a value."""
     return len(value) < 80 and bool(_PLACEHOLDER.fullmatch(value))
+
+
+def is_expression(value: str) -> bool:
+    """Whether this starts like a call or a subscript, as `getpass(` does and `x9Q(k` does not."""
+    name = re.match(r"[$&*@]?([A-Za-z_][\w.:>-]+)[(\[<]", value)
+    return name is not None and not looks_random(name[1])
 
 
 def looks_random(value: str) -> bool:

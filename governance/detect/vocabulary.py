@@ -43,26 +43,26 @@ LABELS = {
         zip code, post code, postal code, plz, postleitzahl, code postal, código postal,
         郵便番号, 邮编, 邮政编码, 郵遞區號, 우편 번호"""),
     "NATIONAL_ID": _labels("""
-        ssn, social security, social insurance, national id, national identity, national insurance,
-        passport, driver license, drivers license, driver's license, driver licence,
-        drivers licence, driver's licence, driving licence, driving license, license number,
-        licence number, tax id, tax number, tax file number, taxpayer id, itin, id card,
-        identity card, id number, identity number, identification number, government id,
-        nhs number, aadhaar, cpf, curp, dni, nif, bsn, pesel, nric, hkid, personnummer,
-        codice fiscale, steuer id, steuernummer, personalausweis, reisepass, führerschein,
-        sécurité sociale, passeport, pasaporte, passaporto, passaporte, паспорт, снилс,
-        マイナンバー, 個人番号, 旅券, パスポート, 免許証, 年金番号, 保険証, 在留カード, 身份证,
-        身分證, 身份證, 证件号, 證件號, 护照, 護照, 驾驶证, 駕照, 社保号, 주민 등록 번호,
-        주민 번호, 외국인 등록 번호, 여권, 운전 면허, 면허 번호"""),
+        ssn, social security, social number, social insurance, national id, national identity,
+        national insurance, passport, driver license, drivers license, driver's license,
+        driver licence, drivers licence, driver's licence, driving licence, driving license,
+        license number, licence number, tax id, tax number, tax file number, taxpayer id, itin,
+        id card, identity card, id number, identity number, identification number,
+        government id, nhs number, aadhaar, cpf, curp, dni, nif, bsn, pesel, nric, hkid,
+        personnummer, codice fiscale, steuer id, steuernummer, personalausweis, reisepass,
+        führerschein, sécurité sociale, passeport, pasaporte, passaporto, passaporte, паспорт,
+        снилс, マイナンバー, 個人番号, 旅券, パスポート, 免許証, 年金番号, 保険証, 在留カード,
+        身份证, 身分證, 身份證, 证件号, 證件號, 护照, 護照, 驾驶证, 駕照, 社保号,
+        주민 등록 번호, 주민 번호, 외국인 등록 번호, 여권, 운전 면허, 면허 번호"""),
     "SECRET": _labels("""
         password, passwd, passphrase, passcode, secret, api key, secret key, access key,
         access key id, private key, signing key, encryption key, master key, license key,
-        account key, subscription key, app key, auth key, client key, access token, refresh token,
-        id token, auth token, api token, bearer token, session token, secret token, security token,
-        csrf token, private token, bot token, oauth token, jwt, authorization, cookie, credential,
-        credentials, passwort, kennwort, mot de passe, contraseña, senha, wachtwoord, пароль,
-        パスワード, apiキー, シークレット, アクセストークン, 密码, 密碼, 口令, 密钥, 金鑰,
-        비밀 번호, 비번, 패스워드"""),
+        account key, subscription key, app key, auth key, client key, access token,
+        refresh token, id token, auth token, api token, bearer token, session token,
+        secret token, security token, csrf token, private token, bot token, oauth token, jwt,
+        authorization, cookie, credential, credentials, passwort, kennwort, mot de passe,
+        contraseña, senha, wachtwoord, пароль, パスワード, apiキー, シークレット,
+        アクセストークン, 密码, 密碼, 口令, 密钥, 金鑰, 비밀 번호, 비번, 패스워드"""),
     "PIN": _labels("""
         pin code, pin number, cvv, cvc, otp, security code, verification code, one time code,
         暗証番号, 認証コード, セキュリティコード, 验证码, 驗證碼, 인증 번호"""),
@@ -72,15 +72,15 @@ LABELS = {
         生年月日, 誕生日, 出生日期, 出生年月, 生日, 생년월일, 생일"""),
     "USERNAME": _labels("""
         user name, user id, login name, login id, screen name, benutzername, nom d'utilisateur,
-        nombre de usuario, логин, ユーザー名, ユーザ名, ユーザーid, ログインid, 用户名, 用戶名,
-        用户id, 使用者名稱, 微信号, 아이디, 사용자명"""),
+        nombre de usuario, логин, ユーザー名, ユーザ名, ユーザーid, ログインid, アカウント名,
+        用户名, 用戶名, 用户id, 使用者名稱, 微信号, 아이디, 사용자명"""),
     "ACCOUNT_NUMBER": _labels("""
         account number, account no, account num, acct, bank account, routing number, sort code,
-        customer number, member number, member id, membership number, policy number,
-        insurance number, medical record number, mrn, patient id, employee id, employee number,
-        student id, loyalty number, frequent flyer, kontonummer, kundennummer, numéro de compte,
-        número de cuenta, 口座, 会員番号, 顧客番号, 社員番号, お客様番号, 账号, 帐号, 帳號,
-        银行账户, 会员号, 계좌, 회원 번호, 고객 번호, 사번"""),
+        customer id, account id, customer number, member number, member id, membership number,
+        policy number, insurance number, medical record number, mrn, patient id, employee id,
+        employee number, student id, loyalty number, frequent flyer, kontonummer, kundennummer,
+        numéro de compte, número de cuenta, 口座, 会員番号, 顧客番号, 社員番号, お客様番号,
+        账号, 帐号, 帳號, 银行账户, 会员号, 계좌, 회원 번호, 고객 번호, 사번"""),
 }
 
 # Labels that count only alone or after an owner: `address` and `customer_address`, but not
@@ -92,7 +92,7 @@ BARE_LABELS = {
     "IP_ADDRESS": _labels("ip"),
     "STREET_ADDRESS": _labels("address, addr, adresse, dirección, endereço, адрес, 地址, 주소"),
     "POSTCODE": _labels("zip"),
-    "SECRET": _labels("pwd"),
+    "SECRET": _labels("pwd, pw"),
     "PIN": _labels("pin"),
     "USERNAME": _labels("login, uid"),
 }
@@ -100,21 +100,21 @@ BARE_LABELS = {
 # Words that announce a value in prose, but say too little to count as a key.
 PROSE_CUES = {
     "PHONE_NUMBER": _labels("""
-        call me, call us, call him, call her, call them, call back, call at, call on, please call,
-        text me, reach me, reach us, reached at, reached on, contact me, contact us, contact at,
-        my number, dial, cell, desk, office, hotline, helpline, sms, ph, mob, handy, mobil, tél,
-        tlf, тел, 拨打, 致电, 热线"""),
+        call me, call us, call him, call her, call them, call back, call at, call on,
+        please call, text me, reach me, reach us, reached at, reached on, contact me,
+        contact us, contact at, my number, dial, cell, desk, office, hotline, helpline, sms, ph,
+        mob, handy, mobil, tél, tlf, тел, 拨打, 致电, 热线"""),
     "CREDIT_CARD": _labels("""
-        card, cc, visa, mastercard, amex, maestro, karte, carte, tarjeta, cartão, カード, クレカ,
-        信用卡, 银行卡, 카드"""),
-    "NATIONAL_ID": _labels("ein, tin, sin"),
-    "SECRET": _labels("token, key, pw, トークン, キー, 令牌, 토큰"),
+        card, cc, visa, mastercard, amex, maestro, karte, carte, tarjeta, cartão, カード,
+        クレカ, 信用卡, 银行卡, 카드"""),
+    "NATIONAL_ID": _labels("ein, tin, sin, license, licence, dl"),
+    "SECRET": _labels("token, key, トークン, キー, 令牌, 토큰"),
     "DATE_OF_BIRTH": _labels("""
         born, d.o.b, geboren, geb, né le, née le, nacido, nacida, nato il, nata il, nascido,
         nascida, 生于, 生於, 出生"""),
-    "USERNAME": _labels("user, handle, logged in as"),
+    "USERNAME": _labels("user, handle, logged in as, アカウント"),
     "ACCOUNT_NUMBER": _labels("""
-        account, a/c, routing, konto, 普通, 当座, 账户, 帳戶, 은행, 농협, 우체국, 뱅크"""),
+        account, a/c, routing, konto, 普通, 当座, 账户, 帳戶, 記号番号"""),
 }
 
 # These kinds have values of their own shape, and are reported under a wider type.
@@ -124,32 +124,37 @@ REPORTED_AS = {"POSTCODE": "STREET_ADDRESS", "PIN": "SECRET"}
 PEOPLE = frozenset(
     _labels("""
         user, enduser, customer, client, passenger, contact, person, people, patient, employee,
-        guest, member, author, owner, sender, recipient, receiver, holder, cardholder, applicant,
-        candidate, student, teacher, doctor, physician, traveler, traveller, attendee, participant,
-        buyer, seller, payer, payee, beneficiary, spouse, mother, father, guardian, manager,
-        reviewer, assignee, reporter, requester, caller, subscriber, friend, committer, billing,
-        shipping""")
+        guest, member, author, owner, sender, recipient, receiver, holder, cardholder,
+        applicant, candidate, student, teacher, doctor, physician, traveler, traveller,
+        attendee, participant, buyer, seller, payer, payee, beneficiary, spouse, mother, father,
+        guardian, manager, reviewer, assignee, reporter, requester, caller, subscriber, friend,
+        committer, billing, shipping""")
 )
 OWNERS = PEOPLE | {"my", "your", "home", "work", "primary", "secondary", "new", "old", "current"}
 
+# Whose `address` is not a postal one.
+MACHINES = frozenset(
+    _labels("server, client, host, peer, local, remote, source, destination, socket, contract")
+)
+
 # Words after a label that leave its meaning alone: `phone_number`, `address_1`, `api_key_value`.
 FILLERS = _labels("""
-    number, numbers, no, num, nr, value, values, string, str, text, raw, plain, hash, list, line,
-    confirm, confirmation, 番号, 号码, 號碼, 字號, 号, 號, 번호""")
+        number, numbers, no, num, nr, value, values, string, str, text, raw, plain, hash, list,
+        line, confirm, confirmation, 番号, 号码, 號碼, 字號, 号, 號, 번호""")
 
 # Words before a label that make the value a flag or a count: `has_password`, `num_emails`.
 NOT_THE_VALUE = frozenset(
     _labels("""
-        is, has, use, uses, show, hide, enable, disable, require, requires, allow, include, send,
-        max, min, num, n, total, count, validate, verify, check, with, same""")
+        is, has, use, uses, show, hide, enable, disable, require, requires, allow, include,
+        send, max, min, num, n, total, count, validate""")
 )
 
 # `GITHUB_TOKEN` is a secret, but language models, parsers and paged APIs have tokens too.
 HARMLESS_TOKENS = frozenset(
     _labels("""
-        next, page, prev, previous, continuation, pagination, sync, cancellation, first, last, per,
-        start, end, stop, eos, bos, pad, unk, sep, cls, mask, special, input, output, prompt,
-        completion, current, new, top, logprob, logprobs, content, to""")
+        next, page, prev, previous, continuation, pagination, sync, cancellation, first, last,
+        per, start, end, stop, eos, bos, pad, unk, sep, cls, mask, special, input, output,
+        prompt, completion, current, new, top, logprob, logprobs, content, to""")
 )
 
 
