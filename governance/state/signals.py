@@ -90,7 +90,7 @@ class Signals(Register):
         """Remove a trace's signals of one kind, or only those on one span. Returns how many."""
         where = {
             "kind": kind,
-            "trace": self._fingerprint("trace", trace),
+            "trace": self._fingerprint("trace", required_id("trace", trace)),
             "span": self._fingerprint("span", span),
         }
         given = {column: value for column, value in where.items() if value}
