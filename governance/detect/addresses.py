@@ -70,6 +70,18 @@ _GERMAN = (
     r"(?<![\wÄÖÜäöüß])[A-ZÄÖÜ][\wäöüß-]{2,30}?(?:(?<=er) )?"
     rf"(?:{_GERMAN_STREET_KINDS}) ?\d{{1,3}}[a-z]?\b(?:,? \d{{4,5}}(?= [A-ZÄÖÜ]))?"
 )
+_ROMANCE_STREET_KINDS = (
+    "[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|[Ii]mpasse|[Cc]alle|[Aa]venida|Avda\\.|Paseo|Plaza|Via"
+    "|Viale|Corso|Piazza|Rua|Travessa"
+)
+_ROMANCE_STREET = (
+    rf"\b(?:{_ROMANCE_STREET_KINDS})"
+    r"(?: (?:(?:d[aeiou]s?|del(?:l[aeo])?|l[ae]s?|los) |[dl]'){0,2}[A-ZÀ-Þ][\wà-ÿ-]{1,24}){1,4}"
+)
+_ROMANCE = (
+    rf"(?:\b\d{{1,4}}(?: bis)?,? (?=[a-z]|Rue){_ROMANCE_STREET}"
+    rf"|{_ROMANCE_STREET},? (?:n[º°.] ?)?\d{{1,4}}\b(?![.:]\d))(?:,? \d{{5}}(?= [A-ZÀ-Þ]))?"
+)
 _STATES = (
     "A[AEKLPRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|P[AR]|RI"
     "|S[CD]|T[NX]|UT|V[AT]|W[AIVY]"
@@ -84,9 +96,11 @@ PATTERNS = [
     Pattern(r"(?:로|길|동|리|가) ?\d", _KOREA, _ADDRESS, reach=40),
     Pattern(rf"[a-z] (?:{_STREET_KINDS})\b", _ENGLISH, _ADDRESS, reach=60),
     Pattern(rf"(?:{_GERMAN_STREET_KINDS}) ?\d", _GERMAN, _ADDRESS, reach=42),
+    Pattern(rf"\b(?:{_ROMANCE_STREET_KINDS}) ", _ROMANCE, _ADDRESS, reach=22),
     Pattern(
         r"(?:Apt|Apartment|Suite|Box)\.? #?\d",
-        r"\b(?:(?:Apt\.?|Apartment|Suite) #?\d{1,5}[A-Z]?|(?:P\.? ?O\.?|PSC \d+,|Unit \d+) Box \d+)\b",
+        r"\b(?:(?:Apt\.?|Apartment|Suite) #?\d{1,5}[A-Z]?"
+        r"|(?:P\.? ?O\.?|PSC \d+,|Unit \d+) Box \d+)\b",
         _ADDRESS,
         reach=20,
     ),

@@ -5,24 +5,19 @@ Code has the same keys, so the less a value is set off by quotes, the more it mu
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from governance.detect import values, vocabulary
+from governance.detect import values, written_keys
 from governance.detect.keys import kind_of_key
-from governance.detect.scanner import Match, Pattern, digits_of, text_before
+from governance.detect.scanner import Match, Pattern, digits_of
 from governance.detect.span import Span
+from governance.detect.written_keys import WrittenKey
 
-# These two read backwards, from the separator: they are matched against reversed text.
-_KEY = re.compile(
-    r"(?P<separator>[:=>|]|┃)(?P<space>[ \t]*)\**\]?(?P<quote>[\"']?)(?:\([^\n()]{1,20}\))?"
-    r"(?P<key>[\w.-]+(?:[ '][^\W\d]+){0,3})(?P<lead>.?)",
-    re.DOTALL,
+_START = re.compile(
+    r"[>=]?\**(?:\s{0,20}(?:</(?:b|strong|span|label)>|<td>))?[ \t]*(?:[bruf](?=[\"']))?"
 )
-_PARENT = re.compile(r"\s*(?:,\s*\}[^{}]*\{\s*)*\[?\s*[:=]?\s*[\"']?(\w+)")
-
-_START = re.compile(r"[>=]?\**[ \t]*(?:[bruf](?=[\"']))?")
+_ALONE_ON_NEXT_LINE = re.compile(r"\r?\n[ \t]*(?=[^\s:][^\n:]{0,120}(?:\n|$))")
 # A closing quote is one that no letter follows, since `O'Hara` and passwords hold quotes too.
-_QUOTED = re.compile(r"""(["'`])((?:(?!\1)[^\n]|\1(?=[A-Za-z0-9]))*+)\1?""")
+_QUOTED = re.compile(r"""(["'`])((?:(?!\1)[^\n]|\1(?=[A-Za-z0-9!@#$^_?~]))*+)\1?""")
 _STRING_OR_BRACKET = re.compile(r"""(["'])(.*?)(?:\1(\s*:)?|$)|[{}\[\]]|(\d[\d.-]*)""")
 _SCHEMA = re.compile(r"""\{\s*["']?(?:type|description|title|\$ref|anyOf|format)["']?\s*:""")
 _REST_OF_HEADER_ROW = re.compile(r"[^\n]{0,300}\n[ |:]{0,8}--")
@@ -62,91 +57,40 @@ _FEWEST_DIGITS = {
 _ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]+)+\W*")
 _NOT_A_NAME = re.compile(r"[_{%(/]|[a-z]\.\w")
 _NOT_A_PLACE = re.compile(r"0x|.*(?:://|@|::|\d\.\d+\.\d)|[\w.:/-]+$", re.ASCII)
-_END_OF_FIELD = re.compile(r"[ \t]*(?:\r?\n|$|[&;#\"'|<]|[^\x00-\x7f]|,? [\w -]{2,20}[:=])")
+_END_OF_FIELD = re.compile(r"[ \t]*(?:\r?\n|$|[&;#\"'|<]|[^\x00-\x7f]|,? [\w *-]{2,20}[:=])")
 _AUTH_SCHEME = re.compile(r"(?i:bearer|basic|token|digest|negotiate|api-?key|bot) +")
-
-
-class _Key(NamedTuple):
-    name: str
-    kind: str
-    separator: str
-    is_quoted: bool
-    is_variable_likely: bool  # after `key = ` and `"key": `, a bare word is mostly code
-
-    @property
-    def type(self) -> str:
-        return vocabulary.REPORTED_AS.get(self.kind, self.kind)
 
 
 def _confirm(match: Match) -> Iterator[Span]:
     text = match.string
-    key = _read_key(text_before(match, 300)[::-1])
+    key = written_keys.key_before(text, match.end())
     gap = _START.match(text, match.end())
     if key is None or gap is None or gap[0].startswith("=") or text.startswith(":", match.end()):
         return
     start = gap.end()
     if key.separator == "|" and _REST_OF_HEADER_ROW.match(text, start):
         return
-    if (
-        key.separator == ">" and "</" not in text[start : start + 300]
-    ):  # `<password>` as a placeholder
-        return
+    if key.separator == ">" and "</" not in text[start : start + 300]:
+        return  # `<password>` is a placeholder here, not an element
+    if key.is_form_label and (line_break := _ALONE_ON_NEXT_LINE.match(text, start)):
+        start = line_break.end()
     if text.startswith(("{", "["), start):
         yield from _in_container(key, text, start)
     elif quoted := _QUOTED.match(text, start):
         # In `input("Password: ")` the quote closes a string instead of opening one.
-        if key.is_quoted or not quoted[2].startswith((" ", ")", ",", ";", "+")):
+        if key.is_quoted or not quoted[2].startswith(tuple(" )}],;+")):
             yield from _if_plausible(key, text, *quoted.span(2))
     elif key.kind in _BARE:
         yield from _bare(key, text, start)
 
 
-def _read_key(backwards: str) -> _Key | None:
-    match = _KEY.match(backwards)
-    if match is None or (match["separator"] == ">" and match["lead"] != "<"):
-        return None
-    separator, is_quoted = match["separator"], bool(match["quote"])
-    is_variable_likely = is_quoted or (separator == "=" and bool(match["space"]))
-    # Without quotes, the first words may belong to the sentence: `retry with pwd=…`.
-    words = match["key"][::-1].split(" ")
-    for start in range(1 if is_quoted else len(words)):
-        name = " ".join(words[start:])
-        if start and separator != "=" and name.lower() in ("name", "address", "token"):
-            break  # "Product name:" and "memory address:"
-        kind = kind_of_key(name) or _kind_in_context(name, match)
-        if kind and kind != "IP_ADDRESS":  # whose own pattern knows them all
-            return _Key(name, kind, separator, is_quoted, is_variable_likely)
-    return None
-
-
-def _kind_in_context(name: str, key: Match) -> str | None:
-    """`name` and `user` say little by themselves, but the way that they are written says more."""
-    is_label = key["separator"] == ":" and not key["quote"]
-    if name.lower() == "name":
-        if is_label and name != "name":
-            return "PERSON"
-        return kind_of_key(name, _parent(key.string, key.end("key")))
-    return "USERNAME" if name == "user" and not is_label else None  # a label opens a line of chat
-
-
-def _parent(backwards: str, position: int) -> str:
-    """The key of the object, or the name of the class, that is open at this position."""
-    depth = 0
-    for bracket in re.compile(r"[{}()]").finditer(backwards, position):
-        depth += 1 if bracket[0] in "})" else -1
-        if depth < 0:
-            parent = _PARENT.match(backwards, bracket.end())
-            return parent[1][::-1] if parent else ""
-    return ""
-
-
-def _in_container(key: _Key, text: str, start: int) -> Iterator[Span]:
+def _in_container(key: WrittenKey, text: str, start: int) -> Iterator[Span]:
     """The items of a list, and every leaf under a secret. Other objects speak for themselves."""
     if _SCHEMA.match(text, start) or not re.compile(r"[\[{\s]{1,40}[\"'\d]").match(text, start):
         return
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text, start, start + _LONGEST_CONTAINER):
-        if token[0] == "{" and key.kind != "SECRET":
+        if token[0] == "{" and (key.kind != "SECRET" or key.name == "token"):
             return
         depth += (token[0] in "{[") - (token[0] in "}]")
         if not 0 < depth <= _DEEPEST_CONTAINER:
@@ -157,7 +101,7 @@ def _in_container(key: _Key, text: str, start: int) -> Iterator[Span]:
             yield from _if_plausible(key, text, *token.span(2))
 
 
-def _bare(key: _Key, text: str, start: int) -> Iterator[Span]:
+def _bare(key: WrittenKey, text: str, start: int) -> Iterator[Span]:
     if key.kind == "SECRET" and (scheme := _AUTH_SCHEME.match(text, start)):
         start = scheme.end()
     is_cookie = key.name.lower().endswith(("cookie", "cookies"))
@@ -173,13 +117,13 @@ def _bare(key: _Key, text: str, start: int) -> Iterator[Span]:
     yield from _if_plausible(key, text, start, end)
 
 
-def _is_code_or_prose(key: _Key, value: str, text: str, end: int) -> bool:
+def _is_code_or_prose(key: WrittenKey, value: str, text: str, end: int) -> bool:
     if len(value) > 200:
         return False
     if key.kind == "PERSON":
         return (key.is_variable_likely and value.isascii()) or text.startswith(", dtype", end)
     word = value.rstrip(".:)}]")
-    if len(word) < 3 or not any(map(str.isalnum, word)):
+    if len(word) < 3 or value.startswith("<") or not any(map(str.isalnum, word)):
         return True
     if values.is_expression(value) or re.match(r"\([a-z]+(?:\)|$)", value):
         return True
@@ -188,17 +132,18 @@ def _is_code_or_prose(key: _Key, value: str, text: str, end: int) -> bool:
         return key.kind == "SECRET" or key.is_variable_likely or "user" in word.lower()
     if not re.fullmatch(r"[$@]?[A-Za-z_-]+", word) or (len(word) > 9 and values.looks_random(word)):
         return False
-    is_variable = key.is_variable_likely or kind_of_key(word) or word[0] == "$"
+    is_variable = key.is_variable_likely or kind_of_key(word) or word == key.name or word[0] == "$"
     # A space ends `user=kim`, but after a colon it may only be the first word of a sentence.
     is_whole = _END_OF_FIELD.match(text, end) or (key.separator == "=" and text[end] == " ")
     return bool(is_variable) or word != value or not is_whole
 
 
-def _if_plausible(key: _Key, text: str, start: int, end: int) -> Iterator[Span]:
+def _if_plausible(key: WrittenKey, text: str, start: int, end: int) -> Iterator[Span]:
     if key.kind == "SECRET" and (scheme := _AUTH_SCHEME.match(text, start, end)):
         start = scheme.end()
     value = text[start:end]
-    if not value.strip() or values.is_placeholder(value) or _describes(key, value):
+    is_blank = len(value.strip()) < 4 and not any(map(str.isalnum, value))
+    if is_blank or values.is_placeholder(value) or _describes(key, value):
         return
     if key.kind in _FEWEST_DIGITS and len(digits_of(value)) < _FEWEST_DIGITS[key.kind]:
         return
@@ -215,7 +160,7 @@ def _if_plausible(key: _Key, text: str, start: int, end: int) -> Iterator[Span]:
     yield Span(start, end, key.type)
 
 
-def _describes(key: _Key, value: str) -> bool:
+def _describes(key: WrittenKey, value: str) -> bool:
     """`"first_name": "First name"` and `"password": "The user's password"` document a field."""
     if len(value) > 200 or digits_of(value):
         return False
@@ -223,19 +168,8 @@ def _describes(key: _Key, value: str) -> bool:
         return True
     words = value.rstrip(".").split()
     is_sentence = len(words) > 2 and words[0] in ("The", "A", "An", "Enter", "Please")
+    is_sentence = is_sentence and words[-1].islower()  # An Thi Tran is a person
     return is_sentence or (len(words) > 1 and kind_of_key(" ".join(words)) == key.kind)
 
 
-def _last_words() -> tuple[str, ...]:
-    """The word that ends a label is trigger enough, since `kind_of_key` has the last say."""
-    tables = (*vocabulary.LABELS.values(), *vocabulary.BARE_LABELS.values(), vocabulary.FILLERS)
-    words = {label.split()[-1] for labels in tables for label in labels}
-    return tuple(sorted(words | {"token", "pass", "user"}))
-
-
-PATTERN = Pattern(
-    vocabulary.as_trigger(_last_words(), whole_words=False)
-    + r"""(?i:e?s)?[_ ]?\d?["']?\]?\*{0,2} {0,2}(?:[:=>|]|┃)""",
-    "",
-    _confirm,
-)
+PATTERN = Pattern(written_keys.TRIGGER, "", _confirm)

@@ -97,6 +97,12 @@ PATTERNS = [
         found_as("SECRET", lambda value: _is_given(value) and not value.isalpha()),
     ),
     Pattern(
+        r" -p[^\s]",
+        r"\b(?:mysql|mariadb)\w* (?:[^\n]{0,80}? )?-p(?P<value>[^\s$]{3,})",
+        found_as("SECRET", _is_given),
+        reach=100,
+    ),
+    Pattern(
         r" (?:-u|--user) ['\"]?[\w.@-]+:",
         r"(?!\d+\b)(?P<value>[^\s'\"$]{4,})",
         found_as("SECRET", _is_given),

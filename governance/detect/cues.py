@@ -24,17 +24,19 @@ _FEW_WORDS = (
 _LINK = (
     r"(?i:(?: (?:for|of|to|on) (?:[\w@.'-]{1,40} ){0,3}?[\w@.'-]{1,40}(?= is|:))?"
     r"(?: (?:is|was|to|as|now|be|will|set|reset|changed|has|been|ist|lautet|est|es)\b){0,4})"
-    r"(?:[ :=#|*(-]|は|が|を|是|为|為|는|은|가){0,5}[\"'`「]?(?<![\w@])"
+    r"(?:[ :=#|*(-]|は|が|を|是|为|為|는|은|가){0,5}(?:(?<![A-Za-z])[\"'`「])?(?<![\w@])"
 )
 _NOT_AN_EVENT = "(?<![发發产產]生[于於])"  # "happened on" ends like "born on"
 _NOT_A_QUANTITY = r"(?!\w| ?(?:[%円元원]|ms\b|USD|EUR|dollars|euros))"
 _NEXT_IN_LIST = r"(?:,? (?:or|and)| ?(?:[,，、;/]|或|和|または|또는)) ?"
+_TOKEN = r"[\w+/=.-]{15,}[\w=]"
 _PASSWORD = r"(?![\"'`(\[{<*])(?:(?![;&]\w{1,30}=)[!-~]){5,}(?<![.,;:?\"'`)\]}>])"
 # "My password is sunshine." and "the user name 'kim'" give even a plain word as the value.
 _STATED = r"(?: is (?=[\w.-]{3,40}(?:[.,!]|$|\n| and ))|(?: is)? [\"'](?=[\w.-]{3,40}[\"']))"
 _STATE = re.compile(
     r"\w+(?:ed|ing|able|ly)|(?:in|un)?(?:correct|valid|secure|safe|known|changed|set)|wrong|right"
     r"|weak|strong|empty|blank|taken|lost|gone|fine|short|long|old|new|unique|different|below"
+    r"|present|missing"
 )
 _CODE_OR_LINK = re.compile(r"://|^[~.]{0,2}/|^-|@[\w-]+\.[a-z]{2}|^[a-z_]{3,}=|\w\.[a-z]{2,4}$")
 _TECHNICAL_TERM = re.compile(
@@ -69,8 +71,12 @@ def _is_stated_value(value: str) -> bool:
 
 
 def _is_token(value: str) -> bool:
-    is_uuid = re.fullmatch(r"\w{8}(?:-\w{4}){3}-\w{12}", value)
-    return not is_uuid and values.looks_random(value) and _is_password(value)
+    return values.looks_random(value) and _is_password(value)
+
+
+def _is_secret_key(value: str) -> bool:
+    """A plain "key" may be a cache's or a table's, and those are hashes and UUIDs."""
+    return _is_token(value) and not re.search(r"\b[0-9a-f-]{32,}$", value)
 
 
 def _is_handle(value: str) -> bool:
@@ -126,7 +132,8 @@ PATTERNS = [
     _cued("POSTCODE", _cues("POSTCODE"), _LINK, values.POSTCODE),
     _cued("PIN", _cues("PIN"), _LINK, values.PIN),
     _cued("SECRET", _labels("SECRET"), _LINK, _PASSWORD, _is_password),
-    _cued("SECRET", _PROSE["SECRET"], _LINK, r"[\w+/=.-]{15,}[\w=]", _is_token),
+    _cued("SECRET", _PROSE["SECRET"], _LINK, _TOKEN, _is_token),
+    _cued("SECRET", ("key",), _LINK, _TOKEN, _is_secret_key),
     _cued("SECRET", ("my password", "and password"), _STATED, values.HANDLE, _is_stated_value),
     _cued("USERNAME", _cues("USERNAME"), _LINK, rf"(?>{values.HANDLE})(?![@(\[=])", _is_handle),
     _cued("USERNAME", ("user name", "my login"), _STATED, values.HANDLE, _is_stated_value),

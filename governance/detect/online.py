@@ -28,6 +28,7 @@ _CODE_AFTER = re.compile(
     r" ?[=;{]|\s+(?:var|let|func|fun|def|class|public|private|protected|static|final|weak|void"
     r"|int|INT|N?VARCHAR|String|Long)\b"
 )
+_SITE_PAGES = re.compile(r"home|search|share|intent|hashtag|login|help|api|v\d.*|.*\.(?:php|html)")
 _SHARED_ACCOUNTS = {
     "user", "users", "username", "name", "me", "you", "admin", "administrator", "root", "ubuntu",
     "runner", "node", "app", "public", "shared", "default", "guest", "ec2-user", "jovyan", "pi",
@@ -80,9 +81,16 @@ PATTERNS = [
     Pattern(
         r"[^\s]@[^\s]|[\[({](?i:at)[\])}]",
         rf"(?:@|{_AT})(?:[{_LETTER}-]{{1,63}}+{_DOT}){{1,8}}"
-        r"(?P<top>xn--[a-z0-9-]{2,59}|[a-z]{2,24}+|[A-Z][A-Za-z]{1,23}+|рф)(?!\(\w*\))",
+        r"(?P<top>xn--[a-z0-9-]{2,59}|[a-z]{2,24}+|[A-Z][A-Za-z]{1,23}+|рф)(?!\(\))",
         _confirm_email,
         reach=5,
+    ),
+    Pattern(  # spelled out, to get past filters
+        r" @ \w| dot (?:com|org|net|edu)\b",
+        r"(?<![\w.+-])[\w.+-]{1,64}(?: dot \w{1,30})?(?: @ [\w-]{1,63}\.| at [\w-]{1,63} dot )"
+        r"(?:com|org|net|edu)\b",
+        found_as("EMAIL_ADDRESS"),
+        reach=80,
     ),
     Pattern(
         r"\d\.\d{1,3}\.\d{1,3}\.\d",
@@ -107,6 +115,11 @@ PATTERNS = [
         r"(?:^|[^\w.])/(?:home|Users)/|(?i::\\+users\\+)",
         r"(?P<value>[A-Za-z][\w.-]{0,31}\w(?: [A-Z][a-z]+(?=\\))?|[一-鿿가-힣]{2,8})",
         found_as("USERNAME", _is_personal_account),
+    ),
+    Pattern(  # profile pages
+        r"\b(?:(?:twitter|x|instagram|facebook)\.com|linkedin\.com/in|reddit\.com/u(?:ser)?|t\.me)/",
+        rf"(?P<value>{values.HANDLE})",
+        found_as("USERNAME", lambda name: not _SITE_PAGES.fullmatch(name)),
     ),
     Pattern(  # sign-in logs: "Failed password for mkovac from 203.0.113.9"
         r" from \d{1,3}\.\d",

@@ -22,8 +22,8 @@ Match = re.Match[str]
 Confirm = Callable[[Match], Iterable[Span]]
 
 # A number that is not a piece of a longer number, a decimal, a word or a UUID.
-NUMBER_START = r"(?<![^\W_])(?<!\d[.-])(?<!\b[0-9a-f]{4}-)(?<!\b[0-9a-f]{8}-)"
-NUMBER_END = r"(?![^\W_]|[.-]\d|-[0-9a-f]{4}\b)"
+NUMBER_START = r"(?<![^\W_])(?<!\d[.-])(?<!\b[0-9a-fA-F]{4}-)(?<!\b[0-9a-fA-F]{8}-)"
+NUMBER_END = r"(?![^\W_]|[.-]\d|-[0-9a-fA-F]{4}\b)"
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ DATE = (
 )
 EXTENSION = r"(?: ?(?:x|ext\.?|extension) ?\d{1,6}\b)?"
 PHONE = rf"\+?\(?\d(?:\d|[ ./-](?=[\d(])|\(\d|\)[ .-]?(?=\d)| - (?=\d)){{5,24}}(?<=\d){EXTENSION}"
-CARD = r"(?:\d{12,19}|\d{4}(?:[ .-]\d{3,6}){2,3}(?:-\d{1,3})?)(?!\d)"
+CARD = r"(?:\d{12,19}|62\d\d(?: \d{4}){3} \d{3}|\d{4}(?:[ .-]\d{3,6}){2,3}(?:-\d{1,3})?)(?!\d)"
 # Groups of digits and capitals. A group after a space must hold a digit, or it is the next word.
 IDENTIFIER = (
     r"(?:[A-Z]{1,4}-[A-Z]{6,12}\b|(?:[A-Z]{1,4}[ -])?(?=[A-Za-z]{0,12}\d)[A-Za-z0-9]{1,24})"
@@ -45,8 +45,9 @@ _PLACEHOLDER = re.compile(
     r"""(?ix) <.*> | \[.*\] | \{.*\} | \$\{.* | \$\(.* | (?-i:\$[A-Z_]+|%[A-Z_]+%) | %\(?\w*\)?s
     | (?:\w+[-_])?(?:[x*•.…#_?-]{3,}|…) | .*(?:\b|_)(?:your|insert|placeholder|redacted)(?:\b|_).*
     | (?-i:[Yy]our[A-Za-z]+) | .*[-_ ]here | 你的.* | 您的.* | あなたの.*
-    | n/a | none | null | nil | undefined | unknown | true | false | yes | no | required | optional
-    | str | string | int | integer | number | bool | boolean | text | object | any | date | bytes
+    | n/a | none | null | nil | undefined | unknown | true | false | (?-i:yes|no) | required
+    | optional | str | string | int | integer | number | bool | boolean | text | object | any | date
+    | bytes | SecretStr
     """
 )
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}|(?<![^_.])[a-z]{1,2}(?![^_.\d])")
@@ -73,6 +74,8 @@ def is_placeholder(value: str) -> bool:
 
 def is_expression(value: str) -> bool:
     """Whether this starts like a call or a subscript, as `getpass(` does and `x9Q(k` does not."""
+    if re.match(r"\w+\[[\"']|(?:[A-Z][a-z]{2,})+[(\[]", value):
+        return True
     name = re.match(r"[$&*@]?([A-Za-z_][\w.:>-]+)[(\[<]", value)
     return name is not None and not looks_random(name[1])
 

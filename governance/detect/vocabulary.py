@@ -108,13 +108,14 @@ PROSE_CUES = {
         card, cc, visa, mastercard, amex, maestro, karte, carte, tarjeta, cartão, カード,
         クレカ, 信用卡, 银行卡, 카드"""),
     "NATIONAL_ID": _labels("ein, tin, sin, license, licence, dl"),
-    "SECRET": _labels("token, key, トークン, キー, 令牌, 토큰"),
+    "SECRET": _labels("token, _token, _key, トークン, キー, 令牌, 토큰"),
     "DATE_OF_BIRTH": _labels("""
         born, d.o.b, geboren, geb, né le, née le, nacido, nacida, nato il, nata il, nascido,
         nascida, 生于, 生於, 出生"""),
-    "USERNAME": _labels("user, handle, logged in as, アカウント"),
+    "USERNAME": _labels("user, handle, logged in as, 微信, アカウント"),
     "ACCOUNT_NUMBER": _labels("""
-        account, a/c, routing, konto, 普通, 当座, 账户, 帳戶, 記号番号"""),
+        account, a/c, routing, medical record, policy, employee, member, patient, konto, qq号,
+        普通, 当座, 账户, 帳戶, 記号番号"""),
 }
 
 # These kinds have values of their own shape, and are reported under a wider type.
@@ -166,7 +167,7 @@ def as_trigger(labels: tuple[str, ...], *, whole_words: bool) -> str:
         spellings = [label] if label.isascii() else sorted({label, label.title(), label.upper()})
         for spelling in spellings:
             choice = spelling.replace(".", r"\.").replace(" ", "[ _-]?")
-            if whole_words and spelling[0].isascii():
+            if whole_words and spelling[0].isascii() and spelling[0] != "_":
                 choice = rf"\b{choice}"
             if whole_words and spelling[-1].isascii():
                 choice = rf"{choice}\b"

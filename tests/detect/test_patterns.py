@@ -11,6 +11,8 @@ EMAILS = [
     "请发到«EMAIL_ADDRESS wu@example.cn»谢谢",
     "«EMAIL_ADDRESS ida [at] example [dot] org»",
     "mailto:«EMAIL_ADDRESS ida@example.org»?subject=hi",
+    "I am «EMAIL_ADDRESS ida dot berg at example dot org»",
+    "«EMAIL_ADDRESS ida@example.org»(work)",
     "npm i react@18.2.0 lodash@latest",
     "logo@2x.png and git@github.com:org/repo.git",
     "y = a@b.transpose()",
@@ -88,6 +90,7 @@ NATIONAL_IDS = [
     "Krankenversichertennummer «NATIONAL_ID Z629410041»",
     "12345678A A123456780 000-12-3456",
     "passport expires 2030-01-15",
+    "55D728CA-7601-3707-3558-CFFCB01D0E77 CE91E18F-0638-2139-6602-DFE0F388D538",
     "flight HAT170, ISBN 978-3-16-148410-0",
 ]
 BIRTHS_AND_ACCOUNTS = [
@@ -117,6 +120,7 @@ ONLINE = [
     "@«USERNAME mira_k» see this",
     "/home/«USERNAME mkovac»/app.py and C:\\Users\\«USERNAME nora»\\Desktop",
     "login failed for user «USERNAME jsmith42» from here",
+    "linkedin.com/in/«USERNAME ida-berg-12» twitter.com/search dropbox.com/s",
     "127.0.0.1 0.0.0.0 255.255.255.0 999.1.1.1 1.2.3.4.5",
     "Chrome/120.0.0.0 version 1.2.3.4",
     "a[1::2], std::vec, 12:30:45, Dead::Beef",
@@ -140,6 +144,7 @@ ADDRESSES = [
     "«STREET_ADDRESS PO Box 1142», zip code is «STREET_ADDRESS 19031»",
     "北京市地铁10号线，市民は3-4人",
     "그대로 3개를 순서대로 1번",
+    "«STREET_ADDRESS 7 rue de l'Église, 75015» Paris; «STREET_ADDRESS Calle de Alcalá 45»",
     "zip 3 files",
 ]
 
@@ -161,6 +166,7 @@ SECRETS = [
     "my password is «SECRET Tulip#88».",
     "The password for the admin account is «SECRET w1nter!sun»",
     f"the API key «SECRET {RANDOM}» leaked",
+    f"mysql -uroot -p«SECRET Fern#2041» db; set aws_secret_access_key «SECRET {RANDOM}»",
     "PIN is «SECRET 4821», 验证码«SECRET 402918»",
     "パスワードは«SECRET Momiji_2027»です",
     "sk-learn-compatible-estimators, hf_hub_download_timeout",
