@@ -36,10 +36,10 @@ class PresidioDetector:
 
     def find(self, text: str) -> Iterator[Span]:
         rules = self._rules
-        started = time.process_time()  # the clock that `regex` times itself by
+        wall, cpu = time.monotonic(), time.process_time()  # `regex` may go by either clock
         results = self._analyzer.analyze(text, rules.language, score_threshold=rules.min_score)
         # Presidio skips a pattern that times out and answers as if it had found nothing.
-        if time.process_time() - started >= self._regex_timeout:
+        if max(time.monotonic() - wall, time.process_time() - cpu) >= self._regex_timeout:
             raise TimeoutError
         for result in results:
             type = rules.entities.get(result.entity_type) if rules.entities else result.entity_type
