@@ -1,0 +1,1 @@
+"""Traces in SQLite and PostgreSQL tables."""

@@ -1,0 +1,33 @@
+"""The oldest and newest of a group's times, however they are spelled."""
+
+from datetime import datetime, tzinfo
+
+from governance.formats.times import read_time
+
+Period = tuple[float, float] | tuple[None, None]
+
+
+def period(times: list[str], zone: tzinfo) -> Period:
+    """Epoch seconds, or None twice if any of the times is unreadable."""
+    if extremes := _extremes(times):
+        oldest, newest = read_time(extremes[0], zone), read_time(extremes[1], zone)
+        if oldest and newest:
+            return oldest, newest
+    seconds = [found for time in times if (found := read_time(time, zone))]
+    return (min(seconds), max(seconds)) if len(seconds) == len(times) else (None, None)
+
+
+def _extremes(times: list[str]) -> tuple[datetime, datetime] | tuple[float, float] | None:
+    """The quick way, for times that are all of one sort and so can be compared as they are."""
+    try:
+        if ":" in times[0]:
+            moments = sorted(map(datetime.fromisoformat, times))
+            if moments[0].tzinfo or all(":" in time for time in times):  # no bare dates
+                return moments[0], moments[-1]
+        elif times[0][:9].isdigit():
+            numbers = sorted(map(float, times))
+            if sum(numbers) < 2 * len(numbers) * numbers[0] and numbers[-1] < 2 * numbers[0]:
+                return numbers[0], numbers[-1]  # one unit, and no NaN
+    except (ValueError, TypeError):  # another spelling, or times with and without zones
+        pass
+    return None

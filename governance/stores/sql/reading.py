@@ -1,0 +1,178 @@
+"""Rows to facts. The database groups the rows that agree, so few of them reach Python."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import tzinfo
+from typing import Any
+
+import sqlalchemy as sa
+
+from governance.formats.facts import Facts, Signal, exact_id, link_id
+from governance.stores.sql.database import SEPARATOR, Expression, Query, RawId, Test, Value
+from governance.stores.sql.periods import period
+from governance.stores.sql.tables import Table
+
+Reading = tuple[Facts, RawId]
+"""Facts, and how the database spells the id in their key."""
+
+_EMPTY = ("", "null", "[]", "{}")
+_FALSE = (*_EMPTY, "0", "false", "no")
+
+
+class Reader:
+    """Reads the facts of one table."""
+
+    def __init__(self, table: Table, zone: tzinfo) -> None:
+        self.table = table
+        self._zone = zone
+        self.blanks: set[RawId] = set()
+        """The ids met so far that stand for none."""
+
+        root, owner = table.root, table.session_owner or table
+        self._links = [
+            root.id(root.mapping.trace),
+            root.id(root.mapping.target),
+            owner.id(owner.mapping.session),
+        ]
+        self.signals = self._signals()
+        """For each signal that the table may hold, the test of a row."""
+        self._rows, self._grouped = self._queries()
+
+    def read(self, *conditions: Test) -> Iterator[Reading]:
+        rows = self._rows.where(*conditions).subquery("rows")
+        return self._facts(self.table.db.stream(self._grouped.select_from(rows)))
+
+    def links(self) -> Iterator[Reading]:
+        """Only as much as tells which keys the table holds, which is far quicker."""
+        links = self._links if self.table.remark else [self._links[0], sa.null(), sa.null()]
+        query = sa.select(*links).select_from(self.table.joined)
+        return (self.linked(*row) for row in self.table.db.stream(query.distinct()))
+
+    def with_links(self, columns: Iterable[str]) -> Query:
+        """Selects the three arguments of `linked`, and then the columns, for each row."""
+        values = [*self._links, *(self.table.sql.c[name] for name in columns)]
+        return sa.select(*(value.label(None) for value in values)).select_from(self.table.joined)
+
+    def linked(self, trace: Any, target: Any, session: Any) -> Reading:
+        facts = Facts(self._link(trace), None, self._link(session), remark=self.table.remark)
+        if target is not None and (judged := self._link(target)):
+            facts.targets = (judged,)
+        return facts, trace if facts.trace else target if facts.targets else session
+
+    def _link(self, raw: Any) -> str | None:
+        if raw is None:
+            return None
+        if type(raw) is str and "\0" in raw:  # SQLite would take it for the text before the NUL
+            return None
+        if (linked := link_id(raw)) is None and type(raw) in (str, int):
+            self.blanks.add(raw)
+        return linked
+
+    def _facts(self, groups: Iterable[Sequence[Any]]) -> Iterator[Reading]:
+        users = len(self.table.mapping.user)
+        signals = list(self.signals)
+        for count, dated, times, aliases, trace, target, session, agent, tenant, *rest in groups:
+            facts, raw = self.linked(trace, target, session)
+            facts.records = count
+            if dated == count:
+                earliest, facts.time = period(times.split(SEPARATOR), self._zone)
+                facts.earliest = None if earliest == facts.time else earliest
+            if aliases:
+                facts.aliases = tuple(filter(None, map(link_id, set(aliases.split(SEPARATOR)))))
+            facts.agent, facts.tenant = exact_id(agent), exact_id(tenant)
+            facts.evaluation = bool(rest[0])
+            facts.subjects = tuple(filter(None, map(exact_id, rest[1 : users + 1])))
+            if signals:
+                authors, given = rest[users + 1 : -len(signals)], rest[-len(signals) :]
+                facts.signals = tuple(one for one, held in zip(signals, given, strict=True) if held)
+                facts.authors = tuple(filter(None, map(exact_id, authors)))
+                facts.session_wide = bool(facts.session and not (facts.trace or facts.targets))
+            yield facts, raw
+
+    def _signals(self) -> dict[Signal, Test]:
+        mapping = self.table.mapping
+        signals: dict[Signal, Test] = {}
+        if mapping.kind == "feedback" or mapping.feedback:
+            signals["feedback"] = rated = self._holds(mapping.feedback, unset=_EMPTY)
+            if mapping.automatic:
+                automatic = self._holds(mapping.automatic)
+                signals["score"] = rated & automatic
+                signals["feedback"] = rated & automatic.is_not(sa.true())  # unknown is a person
+        if mapping.kind == "score":
+            signals["score"] = sa.true()
+        if mapping.kind == "memory" or mapping.memory:
+            signals["memory"] = self._holds(mapping.memory)
+        return signals
+
+    def _holds(self, tests: Mapping[str, Sequence[object]], unset: Sequence[str] = _FALSE) -> Test:
+        held: list[Test] = []
+        for text, values in tests.items():
+            value = sa.cast(self.table.value(text).sql, sa.Text)
+            wanted = [spelling for one in values for spelling in _spellings(one)]
+            held.append(value.in_(wanted) if wanted else sa.func.lower(value).not_in(unset))
+        return sa.and_(sa.true(), *held)
+
+    def _queries(self) -> tuple[Query, Query]:
+        """The values of each row, and a query that groups them, in the order `_facts` takes."""
+        table, mapping = self.table, self.table.mapping
+        columns: list[Expression] = []
+
+        def fetched(value: Expression) -> Expression:
+            if isinstance(value, sa.Null):
+                return value
+            columns.append(value.label(name := f"c{len(columns)}"))
+            return sa.column(name)
+
+        shared = [
+            *self._links,
+            *map(table.id, (mapping.agent, mapping.tenant)),
+            self._holds(mapping.evaluation) if mapping.evaluation else sa.null(),
+            *map(table.id, mapping.user + (mapping.author if self.signals else ())),
+            *self.signals.values(),
+        ]
+        shared = list(map(fetched, shared))
+        times = [Value(fetched(time.sql), time.family) for time in self._times()]
+        aliases = [_listed(fetched(table.id(alias))) for alias in mapping.aliases]
+        dated = sa.case(*((time.sql.is_not(None), 1) for time in times)) if times else sa.null()
+        grouped = sa.select(
+            sa.func.count(),
+            sa.func.count(dated),
+            _joined([_extremes(t.sql) if t.family == "time" else _listed(t.sql) for t in times]),
+            _joined(aliases),
+            *shared,
+        ).group_by(*(column for column in shared if not isinstance(column, sa.Null)))
+        # A remark that points at no parent, such as an uploaded example, is about no trace.
+        attached = (child.pointer.is_not(None) for child in table.lineage[:-1] if child.remark)
+        return sa.select(*columns).select_from(table.joined).where(*attached), grouped
+
+    def _times(self) -> Iterator[Value]:
+        """A row with no time of its own is as old as its parent."""
+        alike = (table for table in self.table.lineage if table.remark == self.table.remark)
+        dated = next((table for table in alike if table.mapping.time), self.table)
+        for time in map(dated.value, dated.mapping.time):
+            if len(dated.mapping.time) > 1 and time.family != "time":  # an end not yet reached
+                text = sa.cast(time.sql, sa.Text)
+                time = Value(sa.func.nullif(sa.func.nullif(text, ""), "0"), "text")
+            yield time
+
+
+def _spellings(value: object) -> list[str]:
+    return [str(value).lower(), str(int(value))] if isinstance(value, bool) else [str(value)]
+
+
+def _listed(column: Expression) -> Expression:
+    return sa.func.aggregate_strings(sa.cast(column, sa.Text), SEPARATOR)
+
+
+def _extremes(column: Expression) -> Expression:
+    """Only for real timestamps: text in mixed zones, or numbers in mixed units, do not sort."""
+    return sa.func.concat_ws(SEPARATOR, sa.func.min(column), sa.func.max(column), type_=sa.Text)
+
+
+def _joined(lists: Sequence[Expression]) -> Expression:
+    if len(lists) < 2:
+        return lists[0] if lists else sa.null()
+    # Each list but an empty one brings its own separator.
+    joined: Expression = sa.literal("")
+    for one in lists:
+        joined = joined.concat(sa.func.coalesce(sa.func.nullif(one, "").concat(SEPARATOR), ""))
+    return sa.func.rtrim(joined, SEPARATOR)

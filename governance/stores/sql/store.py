@@ -1,0 +1,90 @@
+"""A SQLite or PostgreSQL database as a store."""
+
+import os
+from collections.abc import Iterator, Set
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from governance.errors import StoreError
+from governance.formats.facts import Facts
+from governance.formats.times import LATEST_ZONE
+from governance.stores.base import Confirm, Order, Removal
+from governance.stores.sql.catalog import Catalog
+from governance.stores.sql.connect import open_database
+from governance.stores.sql.documents import Document, documents
+from governance.stores.sql.mapping import SqlSource
+from governance.stores.sql.reading import Reader
+from governance.stores.sql.references import References
+from governance.stores.sql.removing import Remover
+from governance.stores.sql.survey import Survey
+from governance.stores.sql.tables import Table, bind_tables, holding_rows
+
+
+class SqlStore:
+    """Implements `Store`. It deletes only rows that its last `read` saw."""
+
+    def __init__(self, name: str, source: SqlSource, base: Path) -> None:
+        self.name = name
+        url = source.url or os.environ.get(source.url_env or "")
+        if not url:
+            raise StoreError(f"store {name}: set {source.url_env} to the database's URL")
+        self._db = open_database(f"store {name}", url, base, vacuum=source.vacuum)
+        self._mapping = mapping = source.resolved()
+        self._zone = ZoneInfo(mapping.timezone) if mapping.timezone else LATEST_ZONE
+        self._last_read: tuple[Survey, References] | None = None
+
+    def recover(self) -> list[str]:
+        return self._db.clean_up(())
+
+    def read(self) -> Iterator[Facts]:
+        self._last_read = None
+        catalog, tables = self._bind()
+        references = References(self._db, catalog.foreign_keys, tables, self._mapping.ignore)
+        survey = Survey(self._db, self._readers(tables))
+        yield from survey.read()
+        self._last_read = survey, references
+
+    def read_new(self) -> Iterator[Facts]:
+        return iter(self._last_read[0].read_new()) if self._last_read else self.read()
+
+    def doubts(self) -> list[str]:
+        return [
+            f"store {self.name}: {rows:,} rows of {table} have no readable {lacking} and are kept;"
+            " correct them, or the table's mapping"
+            for (table, lacking), rows in self._surveyed()[0].doubts.items()
+        ]
+
+    def undeletable(self, keys: Set[str]) -> dict[str, str]:
+        survey, references = self._surveyed()
+        if not references.may_pin:
+            return {}
+        here = {key for key in keys if key in survey.ledger.entries}
+        with self._db.reading():
+            return references.pinned(survey.readers, here, survey.ledger.select(here))
+
+    def remove(self, order: Order, confirm: Confirm) -> Removal:
+        return Remover(*self._surveyed(), confirm).carry_out(order)
+
+    def documents(self, traces: Set[str] | None = None) -> Iterator[Document]:
+        """Each row of these traces, or of all, with JSON parsed and times as ISO text."""
+        _, tables = self._bind()
+        with self._db.reading():
+            yield from documents(self._readers(tables), traces)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _bind(self) -> tuple[Catalog, dict[str, Table]]:
+        with self._db.reading():
+            catalog = self._db.catalog()
+        return catalog, bind_tables(self._db, catalog, self._mapping)
+
+    def _readers(self, tables: dict[str, Table]) -> list[Reader]:
+        return [Reader(table, self._zone) for table in holding_rows(tables.values())]
+
+    def _surveyed(self) -> tuple[Survey, References]:
+        if not self._last_read:
+            for _ in self.read():
+                pass
+        assert self._last_read
+        return self._last_read

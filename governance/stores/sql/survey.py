@@ -1,0 +1,147 @@
+"""A full read of the mapped tables, and what has arrived in them since."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+
+import sqlalchemy as sa
+
+from governance.errors import Busy
+from governance.formats.facts import Facts
+from governance.stores.sql.database import Database
+from governance.stores.sql.fields import FieldPath
+from governance.stores.sql.ledger import Ledger, Stretch
+from governance.stores.sql.reading import Reader, Reading
+from governance.stores.sql.tables import Selection, Table
+
+STRETCH_ROWS = 20_000
+"""SQLite is read this many rows at a time, so that writers get their turn."""
+
+
+class Survey:
+    def __init__(self, db: Database, readers: Sequence[Reader]) -> None:
+        self.db = db
+        self.readers = readers
+        self.ledger = Ledger()
+        self.doubts: Counter[tuple[str, str]] = Counter()
+        """Rows by table and by what they lack."""
+        self._reported: dict[object, float] = {}
+        with db.reading():
+            self._began = self._signals_read = db.moment()
+            self._numbering = db.numbering()
+
+    def read(self) -> Iterator[Facts]:
+        with self.db.reading():
+            for reader in self.readers:
+                for readings, stretch in self._in_stretches(reader):
+                    for facts, raw in readings:
+                        self.ledger.add(facts, raw, stretch)
+                        if facts.signals:
+                            self._report(facts)
+                        if facts.key is None:
+                            self.doubts[reader.table.name, "trace id"] += facts.records
+                        elif facts.time is None and not facts.remark:
+                            self.doubts[reader.table.name, "time"] += facts.records
+                        yield facts
+                self.ledger.blanks |= reader.blanks
+            if self.db.numbering() != self._numbering:
+                raise Busy(f"{self.db.label}: another program rebuilt the database as it was read")
+
+    def _in_stretches(self, reader: Reader) -> Iterator[tuple[Iterable[Reading], Stretch | None]]:
+        table = reader.table
+        if not table.info.has_rowid:
+            yield reader.read(), None
+            return
+        rowids = sa.select(table.rowid).select_from(table.sql).order_by(table.rowid).limit(1)
+        first, end = self.db.run(rowids).scalar() or 0, self._last_rowid(table)
+        # Feedback is always looked for in the whole of its table.
+        unindexed = not (table.parent or table.remark or _trace_is_indexed(table))
+        while first <= end:
+            ahead = rowids.where(table.rowid.between(first, end)).offset(STRETCH_ROWS - 1)
+            last = end if (found := self.db.run(ahead).scalar()) is None else found
+            readings = list(reader.read(table.rowid.between(first, last)))
+            yield readings, Stretch(table.name, first, last) if unindexed else None
+            first = last + 1
+        if unindexed:
+            self.ledger.unread_from[table.name] = end + 1
+
+    def _last_rowid(self, table: Table) -> int:
+        return self.db.run(sa.select(sa.func.max(table.rowid)).select_from(table.sql)).scalar() or 0
+
+    def follow_rowids(self) -> None:
+        """Call on each side of a delete: SQLite gives out the highest row ids again once free."""
+        unread_from = self.ledger.unread_from
+        if self.db.numbering() != self._numbering:
+            unread_from.clear()
+        for table in (reader.table for reader in self.readers):
+            if table.name in unread_from:
+                unread_from[table.name] = min(unread_from[table.name], self._last_rowid(table) + 1)
+
+    def read_new(self) -> list[Facts]:
+        with self.db.reading():
+            now = self.db.moment()
+            arrived = self._unreported(self.readers)
+        for facts in arrived:
+            self._report(facts)
+        self._signals_read = now
+        return arrived
+
+    def _report(self, facts: Facts) -> None:
+        signal = _identity(facts)
+        self._reported[signal] = max(facts.time or inf, self._reported.get(signal, 0))
+
+    def _unreported(self, readers: Sequence[Reader]) -> list[Facts]:
+        return [
+            facts
+            for reader in readers
+            if reader.signals
+            and (written := self.db.written_since(self._signals_read, reader.table.sql)) is not None
+            for facts, _ in reader.read(written, sa.or_(*reader.signals.values()))
+            if (facts.time or inf) > self._reported.get(_identity(facts), 0)
+        ]
+
+    def changed(self, keys: Iterable[str], selection: Selection) -> set[str]:
+        """Those keys whose rows differ from what was read, or that a new signal is about."""
+        # Such remarks may name the trace in a new spelling, or only by a span or a session.
+        late = self._unreported([reader for reader in self.readers if reader.table.root.remark])
+        if not late and not any(self._written(r.table, selection) for r in self.readers):
+            return set()
+        judged = {name for facts in late for name in (facts.key, *facts.targets)}
+        sessions = {facts.session for facts in late if facts.session_wide and facts.session}
+        changed: set[str | None] = set()
+        now = Ledger()
+        for reader in self.readers:
+            for facts, raw in reader.read(reader.table.within(selection)):
+                now.add(facts, raw)
+                if facts.session in sessions or not judged.isdisjoint((facts.key, *facts.aliases)):
+                    changed.add(facts.key)
+        before = self.ledger.entries
+        return {
+            key
+            for key in keys
+            if key in changed
+            or (key in now.entries and not now.entries[key].same_rows(before[key]))
+        }
+
+    def _written(self, table: Table, selection: Selection) -> bool:
+        if (written := self.db.written_since(self._began, table.sql)) is None:
+            return False
+        rows = sa.select(sa.func.count()).select_from(table.sql)
+        return bool(self.db.run(rows.where(written, table.within(selection))).scalar())
+
+    def present(self) -> set[str | None]:
+        """The keys that the database holds now."""
+        with self.db.reading():
+            return {facts.key for reader in self.readers for facts, _ in reader.links()}
+
+
+def _identity(facts: Facts) -> object:
+    return facts.trace, facts.targets, facts.session, facts.signals
+
+
+def _trace_is_indexed(table: Table) -> bool:
+    path = FieldPath.parse(table.mapping.trace or "")
+    if path.pointer:
+        return path.pointer in table.info.indexed
+    is_plain = not path.keys and table.info.columns[path.column].family != "bytes"
+    return is_plain and path.column in table.info.indexed
