@@ -174,6 +174,28 @@ def test_remarks_that_name_no_trace_go_by_their_own_key(db: Db) -> None:
     assert len(db.column("runs")) == 2
 
 
+def test_feedback_among_the_records_has_an_author_and_sets_no_age(db: Db) -> None:
+    db.run("CREATE TABLE events (trace_id text, time text, uid text, chat text, type text)")
+    db.add(
+        "events",
+        ("a", OLD, "ann", "c1", "answer"),
+        ("a", NEW, "ann", "c1", "vote"),
+        (None, NEW, "bob", "c1", "vote"),
+        (None, NEW, "ann", "c1", "login"),
+    )
+    mapped = {"session": "chat", "feedback_rows": {"type": "vote"}, "author": "uid"}
+    store = db.store({"events": EVENTS["events"] | mapped})
+    votes = {(f.key, f.remark, f.subjects, f.authors) for f in store.read() if f.signals}
+    assert votes == {("a", True, (), ("ann",)), (session_key("c1"), True, (), ("bob",))}
+    removal = remove(store, {session_key("c1")}, a={"ann"})
+    assert (removal.records, removal.anonymized, removal.remaining) == (1, 1, set())
+    assert db.rows("SELECT type, uid FROM events") == [
+        ("answer", "ann"),
+        ("login", "ann"),
+        ("vote", None),
+    ]
+
+
 def test_an_erased_author_leaves_the_rating_and_other_peoples_words(db: Db) -> None:
     db.create_events(("a", NEW), ("b", NEW))
     db.add("feedback", ("a", "bob", "Mine"), ("a", "bobby", "Theirs"), ("b", "bob", "Held"))

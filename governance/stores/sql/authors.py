@@ -8,12 +8,13 @@ import sqlalchemy as sa
 from governance.errors import StoreError
 from governance.stores.sql.database import Expression, RawId
 from governance.stores.sql.fields import FieldPath
+from governance.stores.sql.reading import Reader
 from governance.stores.sql.tables import Selection, Table
 
 
-def anonymize(table: Table, selection: Selection, authors: Collection[str]) -> int:
+def anonymize(reader: Reader, selection: Selection, authors: Collection[str]) -> int:
     """Clear the author and text of the selected rows that `authors` wrote, and count them."""
-    mapping = table.mapping
+    table, mapping = reader.table, reader.table.mapping
     cleared: dict[str, Expression] = {}
     for text in mapping.author + mapping.text:
         path = FieldPath.parse(text)
@@ -26,8 +27,8 @@ def anonymize(table: Table, selection: Selection, authors: Collection[str]) -> i
     # An id is compared as text, and SQLite may hold it as a number.
     ids: list[RawId] = [*authors, *(int(author) for author in authors if _is_number(author))]
     theirs = sa.or_(*(table.among(text, ids) for text in mapping.author))
-    update = table.sql.update().where(table.within(selection), theirs).values(cleared)
-    return table.db.run(update).rowcount
+    update = table.sql.update().where(table.within(selection), reader.has_signal, theirs)
+    return table.db.run(update.values(cleared)).rowcount
 
 
 def _is_number(text: str) -> bool:

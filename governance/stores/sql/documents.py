@@ -37,7 +37,7 @@ def documents(readers: Sequence[Reader], traces: Set[str] | None) -> Iterator[Do
         for row in table.db.stream(query.where(table.within(selection)) if selection else query):
             facts, _ = reader.linked(*row[:3])
             cells = zip(columns.items(), row[3:], strict=True)
-            document = {name: _plain(value, column.family) for (name, column), value in cells}
+            document = {name: plain(value, column.family) for (name, column), value in cells}
             yield facts.trace or owners.get(facts.key), table.name, document
 
 
@@ -61,7 +61,8 @@ def _owners_of_aliases(readers: Sequence[Reader], traces: Set[str] | None) -> di
     }
 
 
-def _plain(value: object, family: Family) -> object:
+def plain(value: object, family: Family) -> object:
+    """A cell as JSON can hold it."""
     if isinstance(value, bytes):
         if family != "json":
             return base64.b64encode(value).decode()
@@ -72,5 +73,5 @@ def _plain(value: object, family: Family) -> object:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, list) and family != "json":
-        return [_plain(item, family) for item in value]
+        return [plain(item, family) for item in value]
     return value if isinstance(value, str | int | float | list | dict | None) else str(value)

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 _NAME = r'"[^"]+"|[^".]+'
 _DOTTED = re.compile(rf"(?:{_NAME})(?:\.(?:{_NAME}))*")
 
+Named = str | tuple[str, ...] | None
+"""A field of a mapping: one path, several, or none."""
+
 
 @dataclass(frozen=True)
 class FieldPath:
@@ -28,6 +31,11 @@ class FieldPath:
         if len(names) < 2 or len(pointers := split_names(pointer)) > 1:
             raise ValueError("write a look-up as COLUMN -> TABLE.COLUMN")
         return cls(names[1], names[2:], table=names[0], pointer=pointers[0])
+
+
+def parse_all(*fields: Named) -> list[FieldPath]:
+    groups = ([named] if isinstance(named, str) else named or () for named in fields)
+    return [FieldPath.parse(text) for texts in groups for text in texts]
 
 
 def split_names(text: str) -> tuple[str, ...]:

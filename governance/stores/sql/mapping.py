@@ -33,14 +33,18 @@ def _listed(value: object) -> object:
 
 
 def _as_tests(value: object) -> object:
-    return {value: ()} if isinstance(value, str) else value
+    """A bare column is a test with no values."""
+    tests = value if isinstance(value, list | tuple) else [value]
+    return [{test: ()} if isinstance(test, str) else test for test in tests]
 
 
 Column = Annotated[str, AfterValidator(_checked_field)]
 Columns = Annotated[tuple[Column, ...], BeforeValidator(_listed)]
 Values = Annotated[tuple[bool | int | str, ...], BeforeValidator(_listed)]
-Condition = Annotated[dict[Column, Values], BeforeValidator(_as_tests)]
-"""Columns, each with the values that it must have one of. A bare column must be set."""
+Tests = Annotated[dict[Column, Values], Field(min_length=1)]
+"""Each column must have one of its values, or with none listed must be set."""
+Condition = Annotated[tuple[Tests, ...], BeforeValidator(_as_tests)]
+"""Holds if any of its alternatives does."""
 
 Kind = Literal["records", "feedback", "score", "memory", "attachments", "sessions"]
 
@@ -53,7 +57,7 @@ class TableMapping(Model):
         default=False, description="The table, or one it looks up, may be absent."
     )
 
-    trace: Column | None = Field(default=None, description="The trace id.")
+    trace: Columns = Field(default=(), description="The trace id. Of several, the first set.")
     parent: dict[Column, Column] = Field(
         default={},
         max_length=1,
@@ -73,14 +77,17 @@ class TableMapping(Model):
     user: Columns = Field(default=(), description="The person whose trace it is.")
     agent: Column | None = Field(default=None, description="The agent or application.")
     tenant: Column | None = Field(default=None, description="The customer or workspace.")
-    evaluation: Condition = Field(default={}, description="Holds for the rows of evaluation runs.")
+    evaluation: Condition = Field(default=(), description="Holds for the rows of evaluation runs.")
 
     feedback: Condition = Field(
-        default={}, description="Holds for records that carry their own rating."
+        default=(), description="Holds for records that carry their own rating."
     )
-    memory: Condition = Field(default={}, description="Holds for records that are saved for reuse.")
+    feedback_rows: Condition = Field(
+        default=(), description="Holds for rows among the records that are nothing but feedback."
+    )
+    memory: Condition = Field(default=(), description="Holds for records that are saved for reuse.")
     automatic: Condition = Field(
-        default={}, description="Holds for feedback from an automatic judge."
+        default=(), description="Holds for feedback from an automatic judge."
     )
     author: Columns = Field(default=(), description="Who gave the feedback.")
     text: Columns = Field(default=(), description="What the author wrote; erased with the author.")
@@ -109,7 +116,10 @@ class TableMapping(Model):
                 raise ValueError("records need `trace` and `time`, or `parent`")
             if self.target:
                 raise ValueError("`target` needs a `kind`, such as feedback")
-            if (self.automatic or self.author or self.text) and not (self.feedback or self.memory):
+            if self.feedback_rows and self.parent:
+                raise ValueError("`feedback_rows` needs `trace`")
+            signals = self.feedback or self.feedback_rows or self.memory
+            if (self.automatic or self.author or self.text) and not signals:
                 raise ValueError("`automatic`, `author` and `text` need `kind: feedback`")
         elif not (self.trace or self.parent or self.target or self.session):
             raise ValueError(

@@ -1,7 +1,8 @@
 """Rows to facts. The database groups the rows that agree, so few of them reach Python."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
+from itertools import compress
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,13 +10,10 @@ import sqlalchemy as sa
 from governance.formats.facts import Facts, Signal, exact_id, link_id
 from governance.stores.sql.database import SEPARATOR, Expression, Query, RawId, Test, Value
 from governance.stores.sql.periods import period
-from governance.stores.sql.tables import Table
+from governance.stores.sql.tables import EMPTY, Table
 
 Reading = tuple[Facts, RawId]
 """Facts, and how the database spells the id in their key."""
-
-_EMPTY = ("", "null", "[]", "{}")
-_FALSE = (*_EMPTY, "0", "false", "no")
 
 
 class Reader:
@@ -35,6 +33,7 @@ class Reader:
         ]
         self.signals = self._signals()
         """For each signal that the table may hold, the test of a row."""
+        self.has_signal = sa.or_(sa.false(), *self.signals.values())
         self._rows, self._grouped = self._queries()
 
     def read(self, *conditions: Test) -> Iterator[Reading]:
@@ -43,17 +42,20 @@ class Reader:
 
     def links(self) -> Iterator[Reading]:
         """Only as much as tells which keys the table holds, which is far quicker."""
-        links = self._links if self.table.remark else [self._links[0], sa.null(), sa.null()]
-        query = sa.select(*links).select_from(self.table.joined)
-        return (self.linked(*row) for row in self.table.db.stream(query.distinct()))
+        return (self.linked(*row) for row in self.table.db.stream(self.with_links(()).distinct()))
 
     def with_links(self, columns: Iterable[str]) -> Query:
         """Selects the three arguments of `linked`, and then the columns, for each row."""
-        values = [*self._links, *(self.table.sql.c[name] for name in columns)]
+        trace, target, session = self._links
+        if not self.table.remark:  # a record is never filed under its session
+            session = (
+                sa.case((self.table.is_remark, session)) if self.table.takes_remarks else sa.null()
+            )
+        values = [trace, target, session, *(self.table.sql.c[name] for name in columns)]
         return sa.select(*(value.label(None) for value in values)).select_from(self.table.joined)
 
     def linked(self, trace: Any, target: Any, session: Any) -> Reading:
-        facts = Facts(self._link(trace), None, self._link(session), remark=self.table.remark)
+        facts = Facts(self._link(trace), None, self._link(session), remark=self.table.takes_remarks)
         if target is not None and (judged := self._link(target)):
             facts.targets = (judged,)
         return facts, trace if facts.trace else target if facts.targets else session
@@ -68,9 +70,10 @@ class Reader:
         return linked
 
     def _facts(self, groups: Iterable[Sequence[Any]]) -> Iterator[Reading]:
-        users = len(self.table.mapping.user)
-        signals = list(self.signals)
-        for count, dated, times, aliases, trace, target, session, agent, tenant, *rest in groups:
+        users, signals = len(self.table.mapping.user), list(self.signals)
+        for group in groups:
+            count, dated, times, aliases, trace, target, session, agent, tenant = group[:9]
+            evaluation, remark, *people = group[9:]
             facts, raw = self.linked(trace, target, session)
             facts.records = count
             if dated == count:
@@ -79,37 +82,30 @@ class Reader:
             if aliases:
                 facts.aliases = tuple(filter(None, map(link_id, set(aliases.split(SEPARATOR)))))
             facts.agent, facts.tenant = exact_id(agent), exact_id(tenant)
-            facts.evaluation = bool(rest[0])
-            facts.subjects = tuple(filter(None, map(exact_id, rest[1 : users + 1])))
-            if signals:
-                authors, given = rest[users + 1 : -len(signals)], rest[-len(signals) :]
-                facts.signals = tuple(one for one, held in zip(signals, given, strict=True) if held)
-                facts.authors = tuple(filter(None, map(exact_id, authors)))
+            facts.evaluation = bool(evaluation)
+            facts.remark = self.table.remark or bool(remark)
+            if not facts.remark:
+                facts.subjects = tuple(filter(None, map(exact_id, people[:users])))
+            if signals and any(given := people[-len(signals) :]):
+                facts.signals = tuple(compress(signals, given))
+                facts.authors = tuple(filter(None, map(exact_id, people[users : -len(signals)])))
                 facts.session_wide = bool(facts.session and not (facts.trace or facts.targets))
             yield facts, raw
 
     def _signals(self) -> dict[Signal, Test]:
         mapping = self.table.mapping
         signals: dict[Signal, Test] = {}
-        if mapping.kind == "feedback" or mapping.feedback:
-            signals["feedback"] = rated = self._holds(mapping.feedback, unset=_EMPTY)
+        if (ratings := mapping.feedback + mapping.feedback_rows) or mapping.kind == "feedback":
+            signals["feedback"] = rated = self.table.holds(ratings, unset=EMPTY)
             if mapping.automatic:
-                automatic = self._holds(mapping.automatic)
+                automatic = self.table.holds(mapping.automatic)
                 signals["score"] = rated & automatic
                 signals["feedback"] = rated & automatic.is_not(sa.true())  # unknown is a person
         if mapping.kind == "score":
             signals["score"] = sa.true()
         if mapping.kind == "memory" or mapping.memory:
-            signals["memory"] = self._holds(mapping.memory)
+            signals["memory"] = self.table.holds(mapping.memory)
         return signals
-
-    def _holds(self, tests: Mapping[str, Sequence[object]], unset: Sequence[str] = _FALSE) -> Test:
-        held: list[Test] = []
-        for text, values in tests.items():
-            value = sa.cast(self.table.value(text).sql, sa.Text)
-            wanted = [spelling for one in values for spelling in _spellings(one)]
-            held.append(value.in_(wanted) if wanted else sa.func.lower(value).not_in(unset))
-        return sa.and_(sa.true(), *held)
 
     def _queries(self) -> tuple[Query, Query]:
         """The values of each row, and a query that groups them, in the order `_facts` takes."""
@@ -125,7 +121,8 @@ class Reader:
         shared = [
             *self._links,
             *map(table.id, (mapping.agent, mapping.tenant)),
-            self._holds(mapping.evaluation) if mapping.evaluation else sa.null(),
+            self.table.holds(mapping.evaluation) if mapping.evaluation else sa.null(),
+            table.is_remark if mapping.feedback_rows else sa.null(),
             *map(table.id, mapping.user + (mapping.author if self.signals else ())),
             *self.signals.values(),
         ]
@@ -153,10 +150,6 @@ class Reader:
                 text = sa.cast(time.sql, sa.Text)
                 time = Value(sa.func.nullif(sa.func.nullif(text, ""), "0"), "text")
             yield time
-
-
-def _spellings(value: object) -> list[str]:
-    return [str(value).lower(), str(int(value))] if isinstance(value, bool) else [str(value)]
 
 
 def _listed(column: Expression) -> Expression:

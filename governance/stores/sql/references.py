@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from governance.errors import StoreError
 from governance.stores.sql.catalog import ForeignKey
 from governance.stores.sql.database import Database, Test
-from governance.stores.sql.fields import FieldPath, join_names
+from governance.stores.sql.fields import join_names, parse_all
 from governance.stores.sql.reading import Reader
 from governance.stores.sql.tables import Selection, Table
 
@@ -50,7 +50,7 @@ class References:
             return False
         column, referred = join_names(*key.columns), join_names(*key.referred_columns)
         return child.mapping.parent == {column: f"{join_names(parent.name)}.{referred}"} or (
-            (child.mapping.trace, parent.mapping.trace) == (column, referred)
+            (child.mapping.trace, parent.mapping.trace) == ((column,), (referred,))
         )
 
     def children_first(self) -> list[Table]:
@@ -127,9 +127,8 @@ def _needs(table: Table) -> Iterator[str]:
     mapping = table.mapping
     if table.parent:
         yield table.parent.name
-    for link in filter(None, (mapping.trace, mapping.target, mapping.session)):
-        if other := FieldPath.parse(link).table:
-            yield other
+    links = parse_all(mapping.trace, mapping.target, mapping.session)
+    yield from (path.table for path in links if path.table)
 
 
 def _match(key: ForeignKey, child: sa.FromClause, parent: Table) -> Test:

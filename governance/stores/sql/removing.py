@@ -30,7 +30,7 @@ class Remover:
         self._tables = references.children_first()
         self._sessions = Sessions(self._db, self._tables, references)
         # Records need no lock: one that is written during a batch is as one written after it.
-        self._guarded = [table.name for table in holding_rows(self._tables) if table.remark]
+        self._guarded = [table.name for table in holding_rows(self._tables) if table.takes_remarks]
         self._committed_at: float | None = None
         self._took = 0.0
 
@@ -122,8 +122,8 @@ class Remover:
 
     def _anonymize(self, keys: set[str], authors: Set[str], spared: Set[str]) -> int:
         selection = self._ledger.select(key for key in keys if key not in spared)
-        signed = (table for table in self._tables if table.mapping.author)
-        return sum(anonymize(table, selection, authors) for table in signed)
+        signed = (r for r in self._survey.readers if r.table.mapping.author and r.signals)
+        return sum(anonymize(reader, selection, authors) for reader in signed)
 
 
 def _by_authors(authors: Mapping[str, Set[str]]) -> dict[frozenset[str], set[str]]:

@@ -45,4 +45,4 @@ class Sessions:
     def _among(self, table: Table, sessions: Set[str | None]) -> Test:
         owner = table.session_owner or table
         spelled = [raw for session in sessions for raw in self._spellings.get(session, ())]
-        return owner.among(owner.mapping.session or "", spelled)
+        return owner.among(owner.mapping.session, spelled)

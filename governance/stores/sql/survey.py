@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from governance.errors import Busy
 from governance.formats.facts import Facts
 from governance.stores.sql.database import Database
-from governance.stores.sql.fields import FieldPath
+from governance.stores.sql.fields import parse_all
 from governance.stores.sql.ledger import Ledger, Stretch
 from governance.stores.sql.reading import Reader, Reading
 from governance.stores.sql.tables import Selection, Table
@@ -55,7 +55,7 @@ class Survey:
         rowids = sa.select(table.rowid).select_from(table.sql).order_by(table.rowid).limit(1)
         first, end = self.db.run(rowids).scalar() or 0, self._last_rowid(table)
         # Feedback is always looked for in the whole of its table.
-        unindexed = not (table.parent or table.remark or _trace_is_indexed(table))
+        unindexed = not (table.parent or table.takes_remarks or _trace_is_indexed(table))
         while first <= end:
             ahead = rowids.where(table.rowid.between(first, end)).offset(STRETCH_ROWS - 1)
             last = end if (found := self.db.run(ahead).scalar()) is None else found
@@ -96,14 +96,14 @@ class Survey:
             for reader in readers
             if reader.signals
             and (written := self.db.written_since(self._signals_read, reader.table.sql)) is not None
-            for facts, _ in reader.read(written, sa.or_(*reader.signals.values()))
+            for facts, _ in reader.read(written, reader.has_signal)
             if (facts.time or inf) > self._reported.get(_identity(facts), 0)
         ]
 
     def changed(self, keys: Iterable[str], selection: Selection) -> set[str]:
         """Those keys whose rows differ from what was read, or that a new signal is about."""
         # Such remarks may name the trace in a new spelling, or only by a span or a session.
-        late = self._unreported([reader for reader in self.readers if reader.table.root.remark])
+        late = self._unreported([r for r in self.readers if r.table.root.takes_remarks])
         if not late and not any(self._written(r.table, selection) for r in self.readers):
             return set()
         judged = {name for facts in late for name in (facts.key, *facts.targets)}
@@ -140,7 +140,9 @@ def _identity(facts: Facts) -> object:
 
 
 def _trace_is_indexed(table: Table) -> bool:
-    path = FieldPath.parse(table.mapping.trace or "")
+    path, *others = parse_all(table.mapping.trace)
+    if others:
+        return False
     if path.pointer:
         return path.pointer in table.info.indexed
     is_plain = not path.keys and table.info.columns[path.column].family != "bytes"

@@ -1,8 +1,8 @@
 """A mapping checked against the database and turned into SQL expressions."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NoReturn
 
 import sqlalchemy as sa
@@ -10,9 +10,12 @@ import sqlalchemy as sa
 from governance.errors import StoreError
 from governance.stores.sql.catalog import Catalog
 from governance.stores.sql.database import Database, Expression, RawId, Test, Value
-from governance.stores.sql.fields import FieldPath, split_names
-from governance.stores.sql.mapping import Mapping, TableMapping
+from governance.stores.sql.fields import FieldPath, Named, parse_all, split_names
+from governance.stores.sql.mapping import Condition, Mapping, TableMapping
 from governance.yamlfile import suggest
+
+EMPTY = ("", "null", "[]", "{}")
+FALSE = (*EMPTY, "0", "false", "no")
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Table:
         self.root = self.lineage[-1]
         self.remark = any(table.mapping.kind != "records" for table in self.lineage)
         """Its rows only comment on a trace."""
+        self.takes_remarks = self.remark or bool(mapping.feedback_rows)
         owner = self.root if self.root.remark else self
         self.session_owner = owner if owner.mapping.session else None
         """The table that says which session these rows are in."""
@@ -72,11 +76,16 @@ class Table:
             )
         return self.sql.c[name]
 
-    def value(self, text: str | None) -> Value:
+    def value(self, named: Named) -> Value:
         """What a field of the mapping stands for. NULL if the mapping names none."""
-        if text is None:
+        if not (paths := parse_all(named)):
             return Value(sa.null(), "text")
-        path = FieldPath.parse(text)
+        if len(paths) == 1:
+            return self._value_at(paths[0])
+        texts = (sa.cast(self.db.as_id(self._value_at(path)), sa.Text) for path in paths)
+        return Value(sa.func.coalesce(*(sa.func.nullif(text, "") for text in texts)), "text")
+
+    def _value_at(self, path: FieldPath) -> Value:
         if not path.table:
             return self._value_in(self.sql, self.name, path)
         if path.table not in self._catalog.tables and self.mapping.optional:
@@ -84,38 +93,57 @@ class Table:
         pointer, key, found = self._look_up(path)
         return Value(sa.select(found.sql).where(key == pointer).scalar_subquery(), found.family)
 
-    def id(self, text: str | None) -> Expression:
-        return self.db.as_id(self.value(text)) if text else sa.null()
+    def id(self, named: Named) -> Expression:
+        return self.db.as_id(self.value(named)) if named else sa.null()
 
-    def among(self, text: str, ids: Collection[RawId]) -> Test:
-        path = FieldPath.parse(text)
-        if path.table not in self._catalog.tables:
-            return self.db.among(self.value(text), ids)
+    def among(self, named: Named, ids: Collection[RawId]) -> Test:
+        path, *others = parse_all(named)
+        if others or path.table not in self._catalog.tables:
+            return self.db.among(self.value(named), ids)
         pointer, key, found = self._look_up(path)
         return pointer.in_(sa.select(key).where(self.db.among(found, ids)))
+
+    def holds(self, condition: Condition, unset: Sequence[str] = FALSE) -> Test:
+        """An empty condition always holds."""
+
+        def passes(field: str, values: Sequence[object]) -> Test:
+            text = sa.cast(self.value(field).sql, sa.Text)
+            wanted = [spelling for value in values for spelling in _spellings(value)]
+            return text.in_(wanted) if wanted else sa.func.lower(text).not_in(unset)
+
+        choices = [sa.and_(*starmap(passes, tests.items())) for tests in condition]
+        return sa.or_(*choices) if choices else sa.true()
+
+    @property
+    def is_remark(self) -> Test:
+        """Holds for the rows that only comment on a trace."""
+        if self.remark or not self.mapping.feedback_rows:
+            return sa.true() if self.remark else sa.false()
+        return self.holds(self.mapping.feedback_rows, EMPTY)
 
     def within(self, selection: Selection) -> Test:
         """Holds for the selected rows. Needs no join, so that DELETE and UPDATE can use it."""
         if self.parent:
             parents = sa.select(self.referred).where(self.parent.within(selection))
             return self.pointer.in_(parents.correlate(None))
-        links = [(self.mapping.trace, selection.traces)]
-        if self.remark:
+        links: list[tuple[Named, list[RawId]]] = [(self.mapping.trace, selection.traces)]
+        if self.takes_remarks:
             links += [(self.mapping.target, selection.targets)]
             links += [(self.mapping.session, selection.sessions)]
         choices: list[Test] = []
-        earlier: list[str] = []  # a row is filed under the first link that it has
+        earlier: list[Named] = []  # a row is filed under the first link that it has
         for link, ids in links:
             if link and ids:
-                blank = (self._is_blank(other, selection) for other in earlier)
-                choices.append(sa.and_(self.among(link, ids), *blank))
+                blank = [self._is_blank(other, selection) for other in earlier]
+                remarks = [self.is_remark] if blank else []
+                choices.append(sa.and_(self.among(link, ids), *blank, *remarks))
             earlier += [link] if link else []
         chosen = sa.or_(sa.false(), *choices)
         if stretches := selection.stretches.get(self.name):
             chosen &= sa.or_(*(self.rowid.between(*stretch) for stretch in stretches))
         return chosen
 
-    def _is_blank(self, link: str, selection: Selection) -> Test:
+    def _is_blank(self, link: Named, selection: Selection) -> Test:
         return self.value(link).sql.is_(None) | self.among(link, selection.blanks)
 
     def _look_up(self, path: FieldPath) -> tuple[Expression, Expression, Value]:
@@ -147,6 +175,10 @@ class Table:
 
     def _refuse(self, cause: str) -> NoReturn:
         raise StoreError(f"{self.db.label}: tables.{self.name}: {cause}")
+
+
+def _spellings(value: object) -> list[str]:
+    return [str(value).lower(), str(int(value))] if isinstance(value, bool) else [str(value)]
 
 
 def bind_tables(db: Database, catalog: Catalog, mapping: Mapping) -> dict[str, Table]:
