@@ -126,9 +126,12 @@ class AuditLog:
         """Only a log that verifies gets one."""
         return chain.verify(self.path, self.public_key()).checkpoint
 
-    def verify(self, checkpoint: Checkpoint | None = None) -> Verified:
+    def verify(
+        self, checkpoint: Checkpoint | None = None, public_key: str | bytes | None = None
+    ) -> Verified:
         """Check the entries and their attachments. This needs no secret."""
-        verified = chain.verify(self.path, self.public_key(), checkpoint)
+        key = self.public_key() if public_key is None else public_key
+        verified = chain.verify(self.path, key, checkpoint)
         for entry in self._with_attachments():
             self.attachment(entry)
         return verified

@@ -1,0 +1,100 @@
+"""`governance hold`: legal holds."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from governance.cli.common import (
+    ConfigOption,
+    JsonOption,
+    group,
+    parse_time,
+    print_json,
+    print_table,
+    say,
+)
+
+if TYPE_CHECKING:
+    from governance.state import Hold
+
+app = group("Legal holds, which stop every deletion.")
+
+
+@app.command()
+def add(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, such as a case number.")],
+    user: Annotated[str | None, typer.Option(metavar="ID", help="This person's traces.")] = None,
+    trace: Annotated[str | None, typer.Option(metavar="ID", help="This trace.")] = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="This session.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="From this time.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Up to this time.")] = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Keep the traces that meet all the given criteria. Prints the hold's id."""
+    from governance.config import require_config
+
+    holds = require_config(config).open_state().holds
+    hold = holds.add(
+        reason,
+        user=user,
+        trace=trace,
+        session=session,
+        since=None if since is None else parse_time(since, "--since"),
+        until=None if until is None else parse_time(until, "--until", end_of_day=True),
+    )
+    if as_json:
+        print_json(_report(hold))
+    else:
+        print(hold.id)
+
+
+@app.command()
+def release(
+    hold_id: Annotated[str, typer.Argument(help="From `hold list`.")], config: ConfigOption = None
+) -> None:
+    """End a hold."""
+    from governance.config import require_config
+
+    hold = require_config(config).open_state().holds.release(hold_id)
+    say(
+        f"Released {hold.id}. The next sweep may delete what it kept, and finish deferred erasures."
+    )
+
+
+@app.command("list")
+def list_holds(
+    include_released: Annotated[bool, typer.Option("--all", help="Released holds too.")] = False,
+    user: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only holds that name this person.")
+    ] = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the holds. Ids appear as fingerprints, which is how they are stored."""
+    from governance.config import require_config
+
+    state = require_config(config).open_state()
+    holds = state.holds.all() if include_released else state.holds.active()
+    if user is not None:
+        holds = [hold for hold in holds if hold.user == state.keys.fingerprint("user", user)]
+    reports = [_report(hold) for hold in holds]
+    if as_json:
+        print_json({"holds": reports})
+    elif reports:
+        rows = [[r["id"], r["added"], r["released"], _covers(r), r["reason"]] for r in reports]
+        print_table(["id", "added", "released", "covers", "reason"], rows)
+    else:
+        say("No holds.")
+
+
+def _report(hold: "Hold") -> dict[str, str | None]:
+    from governance.formats.times import iso_time
+
+    return {k: iso_time(v) if isinstance(v, float) else v for k, v in vars(hold).items()}
+
+
+def _covers(report: dict[str, str | None]) -> str:
+    ids = [f"{name} #{id[:8]}" for name in ("user", "trace", "session") if (id := report[name])]
+    period = [f"{name} {report[name]}" for name in ("since", "until") if report[name]]
+    return ", ".join(ids + period)
