@@ -83,10 +83,23 @@ def test_rows_with_no_time_or_trace_are_kept_and_counted(db: Db) -> None:
     ]
 
 
+@pytest.mark.parametrize("times", [[""], ["", OLD], [OLD, ""], ["", "", OLD], [OLD, "soon", OLD]])
+def test_one_unreadable_time_among_others_keeps_the_trace(db: Db, times: list[str]) -> None:
+    db.create_events(*(("a", time) for time in times))
+    assert [facts.time for facts in db.store().read()] == [None]
+
+
 def test_every_spelling_of_an_id_is_one_trace(db: Db) -> None:
     db.create_events((HEX, OLD), (GUID, OLD), (f"0x{HEX.upper()}", OLD), ("Ab", OLD), ("ab", NEW))
     assert sweep(db.store()).records == 4
     assert db.column("events") == ["ab"]
+
+
+def test_ids_that_need_quoting_take_only_their_own_rows(db: Db) -> None:
+    odd = ['a","b', "a\\", "\\b", "{a,b}", "'a' OR %s :b", "a\nb", "山田", "x" * 3000]
+    db.create_events(*((trace, OLD) for trace in odd), ("a", NEW), ("b", NEW), ("anb", NEW))
+    assert sweep(db.store()).records == len(odd)
+    assert db.column("events") == ["a", "anb", "b"]
 
 
 def test_ids_of_different_types_meet(postgres: Db) -> None:

@@ -124,6 +124,53 @@ def test_a_rating_that_commits_during_the_delete_saves_its_trace(postgres: Db) -
     assert postgres.column("runs") == [HEX]
 
 
+def test_tables_with_unusual_row_ids(sqlite: Db) -> None:
+    sqlite.run(
+        "CREATE TABLE events (trace_id, time, uid, PRIMARY KEY (uid, time)) WITHOUT ROWID",
+        "CREATE TABLE steps (trace_id, time, id integer PRIMARY KEY)",
+        "CREATE TABLE shadowed (trace_id, time, rowid)",
+    )
+    numbers = [-(2**63), -1, 0, 5, 6, 2**40, 2**63 - 1]
+    for table in ("events", "steps", "shadowed"):
+        sqlite.add(table, *((f"t{n}", NEW if n in (0, 2**63 - 1) else OLD, n) for n in numbers))
+    others = {name: {"trace": "trace_id", "time": "time"} for name in ("steps", "shadowed")}
+    assert sweep(sqlite.store(EVENTS | others)).records == 15
+
+
+def test_a_vacuum_by_someone_else_after_the_plan_misleads_nothing(sqlite: Db) -> None:
+    sqlite.create_events(*[("gap", OLD)] * 9, ("a", OLD), ("b", OLD), ("b", OLD), ("c", NEW))
+    sqlite.run("DELETE FROM events WHERE trace_id = 'gap'")
+    store = sqlite.store()
+    plan = expired(store.read())
+    sqlite.run("VACUUM")
+    sqlite.add("events", ("a", NEW, None, None))
+    assert remove(store, plan).remaining == {"a"}
+    assert sqlite.column("events") == ["a", "a", "c"]
+
+
+def test_a_partitioned_table(postgres: Db) -> None:
+    postgres.run(
+        "CREATE TABLE events (trace_id text, time timestamptz, uid text) PARTITION BY RANGE (time)",
+        "CREATE TABLE early PARTITION OF events FOR VALUES FROM (MINVALUE) TO ('2026-06-01')",
+        "CREATE TABLE late PARTITION OF events DEFAULT",
+    )
+    postgres.add("events", ("a", OLD, None), ("b", OLD, None), ("b", NEW, None))
+    assert sweep(postgres.store(EVENTS)).problems == []
+    assert postgres.column("events") == ["b", "b"]
+
+
+def test_a_delete_that_matches_more_than_was_planned_is_undone(postgres: Db) -> None:
+    postgres.run(
+        "CREATE COLLATION caseless"
+        " (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+        "CREATE TABLE events (trace_id text COLLATE caseless, time text, uid text)",
+    )
+    postgres.add("events", ("Ab", OLD, None), ("ab", NEW, None))
+    with pytest.raises(StoreError, match="not in the plan and was undone"):
+        sweep(postgres.store(EVENTS))
+    assert len(postgres.column("events")) == 2
+
+
 def test_keys_that_confirm_spares_stay(db: Db) -> None:
     db.create_events(("a", OLD), ("b", OLD))
 

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
@@ -160,7 +160,7 @@ class Postgres(Database):
             numbers = [number for number in map(int, texts) if abs(number) < 2**63]
             return value.sql == sa.any_(sa.literal(numbers, ARRAY(sa.BigInteger)))
         compared = value.sql if value.family in ("text", "uuid") else self.as_id(value)
-        return compared == sa.any_(sa.literal(texts, sa.types.NullType()))
+        return compared == sa.any_(sa.literal(_array(texts), sa.types.NullType()))
 
     def prepare(self, enforced: Sequence[ForeignKey], declared: Sequence[ForeignKey]) -> None:
         """Index bare foreign keys for a while: each would cost a scan for every deleted row."""
@@ -194,3 +194,9 @@ class Postgres(Database):
             connection.execution_options(isolation_level="AUTOCOMMIT")
             connection.exec_driver_sql(f"SET lock_timeout = {database.WAITS[-1] * 1000:.0f}")
             yield connection
+
+
+def _array(texts: Iterable[str]) -> str:
+    """An array literal. The driver takes longer to make one than the server takes to use it."""
+    escaped = (text.replace("\\", "\\\\").replace('"', '\\"') for text in texts)
+    return "{" + ",".join(f'"{text}"' for text in escaped) + "}"

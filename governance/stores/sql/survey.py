@@ -10,7 +10,7 @@ from governance.errors import Busy
 from governance.formats.facts import Facts
 from governance.stores.sql.database import Database
 from governance.stores.sql.fields import parse_all
-from governance.stores.sql.ledger import Ledger, Stretch
+from governance.stores.sql.ledger import LAST_ROWID, Ledger, Stretch
 from governance.stores.sql.reading import Reader, Reading
 from governance.stores.sql.tables import Selection, Table
 
@@ -63,7 +63,7 @@ class Survey:
             yield readings, Stretch(table.name, first, last) if unindexed else None
             first = last + 1
         if unindexed:
-            self.ledger.unread_from[table.name] = end + 1
+            self.ledger.unread_from[table.name] = min(end + 1, LAST_ROWID)
 
     def _last_rowid(self, table: Table) -> int:
         return self.db.run(sa.select(sa.func.max(table.rowid)).select_from(table.sql)).scalar() or 0
