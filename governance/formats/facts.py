@@ -36,6 +36,8 @@ class Facts(Struct, gc=False):
     authors: tuple[str, ...] = ()
     """The ids, exactly as logged, of whoever gave the signals."""
 
+    agent_names: tuple[str, ...] = ()
+    """Other names by which the agent goes, such as its display name."""
     earliest: float | None = None
     """The oldest time, where it differs from `time`."""
     records: int = 1

@@ -1,0 +1,1 @@
+"""Readers' ways in to the logs, and reports on who may see what."""

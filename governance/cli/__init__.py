@@ -1,0 +1,59 @@
+"""The command line. Each command parses, calls the library and prints.
+
+Commands import the library inside their bodies, so that `--help` starts at once.
+"""
+
+import os
+import sys
+import traceback
+
+from governance.cli import (
+    access,
+    audit,
+    detect,
+    exports,
+    feedback,
+    holds,
+    keys,
+    policy,
+    sanitize,
+    scan,
+    show,
+)
+from governance.cli.common import group, say
+from governance.errors import GovernanceError
+
+app = group(
+    """Privacy and retention for LLM and agent trace logs.
+
+    Exit codes: 0 done; 1 a check failed; 2 bad usage, policy, config or input, and nothing was
+    changed; 3 finished with something withheld or left undone; 4 store busy.
+    """
+)
+app.command()(sanitize.sanitize)
+app.command()(detect.detect)
+app.command()(scan.scan)
+app.command()(show.show)
+app.add_typer(feedback.feedback_app, name="feedback")
+app.add_typer(feedback.memory_app, name="memory")
+app.add_typer(holds.app, name="hold")
+app.add_typer(access.app, name="access")
+app.add_typer(policy.app, name="policy")
+app.add_typer(exports.app, name="exports")
+app.add_typer(audit.app, name="audit")
+app.add_typer(keys.app, name="keys")
+
+
+def main() -> None:
+    try:
+        app(prog_name="governance")
+    except GovernanceError as error:
+        say(f"error: {error}")
+        sys.exit(error.exit_code)
+    except Exception as error:
+        # Neither the message nor the locals are shown: both may hold prompts or keys.
+        traceback.print_tb(error.__traceback__)
+        say(f"error: an unexpected {type(error).__name__}; please report it with the lines above")
+        if os.environ.get("GOVERNANCE_DEBUG"):
+            raise
+        sys.exit(2)

@@ -1,0 +1,208 @@
+"""Loads profiles, and recognises which kind of record a document is."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from governance.formats.classes import ProfileClass
+from governance.formats.cursor import Cursor, Memo, Rules
+from governance.formats.profile import Profile, RecordSpec
+from governance.formats.selectors import Guard, Selector, parse_selector, segments
+from governance.yamlfile import Source, read_yaml, suggest
+
+SHIPPED = Path(__file__).with_name("profiles")
+MANIFEST_FORMAT = "governance-export"
+_TOP = Selector("", ())
+
+
+class ClassRule(NamedTuple):
+    field_class: ProfileClass
+    deep: bool
+
+
+class Mark(NamedTuple):
+    """Something other than a class that a profile says of a place."""
+
+    kind: Literal["fact", "encoding", "holds"]
+    name: str
+    rank: int = 0
+    choice: "Choice | None" = None
+
+
+class RecordType:
+    """A `RecordSpec`, compiled when a record of its kind is first met."""
+
+    def __init__(self, catalog: "Catalog", profile: Profile, name: str) -> None:
+        self._catalog, self.profile, self.spec = catalog, profile, profile.records[name]
+        self.name = f"{profile.name}.{name}"
+
+    @cached_property
+    def classes(self) -> Cursor[ClassRule]:
+        return Rules(
+            (selector.under(prefix), ClassRule(field_class, selector.deep))
+            for prefix, part in self._parts(_TOP)
+            for field_class, texts in part.spec.fields.items()
+            for selector in _selectors(texts)
+        ).root
+
+    @cached_property
+    def layout(self) -> Cursor[Mark]:
+        return Rules(
+            (selector.under(prefix), mark._replace(rank=rank))
+            for rank, (prefix, selector, mark) in enumerate(self._marks())
+        ).root
+
+    @cached_property
+    def holds_records(self) -> bool:
+        return any(mark.choice for mark in self.layout.pending)
+
+    @cached_property
+    def conditions(self) -> list[list[Guard]]:
+        return [
+            [step for step in selector.steps if isinstance(step, Guard)]
+            for selector in _selectors(self.spec.when)
+        ]
+
+    def _marks(self) -> Iterator[tuple[Selector, Selector, Mark]]:
+        for prefix, part in self._parts(_TOP):
+            for fact, texts in part.spec.facts.items():
+                yield from ((prefix, one, Mark("fact", fact)) for one in _selectors(texts))
+            for encoding, texts in part.spec.encodings.items():
+                yield from ((prefix, one, Mark("encoding", encoding)) for one in _selectors(texts))
+            for text, names in part.spec.holds.items():
+                mark = Mark("holds", "", choice=Choice([part.related(name) for name in names]))
+                yield from ((prefix, one, mark) for one in parse_selector(text))
+
+    def _parts(self, prefix: Selector) -> Iterator[tuple[Selector, "RecordType"]]:
+        yield prefix, self
+        for name in self.spec.extends:
+            yield from self.related(name)._parts(prefix)
+        for text, name in self.spec.embeds.items():
+            for selector in parse_selector(text):
+                yield from self.related(name)._parts(selector.under(prefix))
+
+    def related(self, name: str) -> "RecordType":
+        return self._catalog.types[name if "." in name else f"{self.profile.name}.{name}"]
+
+
+class Choice:
+    """Picks the first of some record types whose conditions a value meets."""
+
+    def __init__(self, types: Sequence[RecordType]) -> None:
+        self.types = types
+        self._by_keys: Memo[tuple[str, ...], list[tuple[RecordType, list[Guard]]]]
+        self._by_keys = Memo(self._candidates, limit=2000)
+
+    def pick(self, value: Any) -> RecordType | None:
+        if type(value) is dict:
+            for record_type, guards in self._by_keys[tuple(value)]:
+                for guard in guards:
+                    if not guard.passes(value):
+                        break
+                else:
+                    return record_type
+        elif type(value) is list and len(value) == 2 and all(type(v) is dict for v in value):
+            for record_type in self.types:
+                if set(record_type.spec.header) == set(value[0]) != set() and any(
+                    all(guard.passes(value) for guard in guards)
+                    for guards in record_type.conditions or [[]]
+                ):
+                    return record_type
+        return None
+
+    def _candidates(self, keys: tuple[str, ...]) -> list[tuple[RecordType, list[Guard]]]:
+        """The types that these keys leave possible, with the guards that keys cannot settle."""
+        present = {segments(key) for key in keys}
+        starts = {path[0] for path in present}
+        return [
+            (record_type, [g for g in guards if g.negated or g.values or g.path not in present])
+            for record_type in self.types
+            if not record_type.spec.header
+            for guards in record_type.conditions or [[]]
+            if all(guard.negated or not guard.path or guard.path[0] in starts for guard in guards)
+        ]
+
+
+class Catalog:
+    """Users' profiles, which are tried first, and the shipped ones."""
+
+    def __init__(self, own: Sequence[Path] = ()) -> None:
+        self._use(_load_all([*own, *sorted(SHIPPED.glob("*.yaml"))], len(own)))
+
+    def __getstate__(self) -> list[Profile]:
+        return self.profiles
+
+    def __setstate__(self, profiles: list[Profile]) -> None:
+        self._use(profiles)
+
+    def _use(self, profiles: list[Profile]) -> None:
+        self.profiles = profiles
+        types = [RecordType(self, one, name) for one in profiles for name in one.records]
+        self.types = {record_type.name: record_type for record_type in types}
+        self.top = Choice(
+            [t for t in types if (t.spec.when or t.spec.header) and not t.spec.nested]
+        )
+        nothing = Profile(version=1, name="unknown", records={"record": RecordSpec()})
+        self.unknown = RecordType(self, nothing, "record")
+        """For looking into a document that no profile recognises: all of it is unclassified."""
+
+    def is_envelope(self, path: tuple[str, ...]) -> bool:
+        """Whether some envelope carries its records in a list under these keys."""
+        for record_type in self.top.types:
+            if record_type.spec.envelope:
+                cursor = record_type.layout
+                for key in path:
+                    cursor = cursor.members[key]
+                if any(mark.choice for mark in cursor.item.here):
+                    return True
+        return False
+
+
+def is_manifest(document: object) -> bool:
+    """Whether this is the manifest of one of our own exports, which lies among its logs."""
+    return isinstance(document, dict) and document.get("format") == MANIFEST_FORMAT
+
+
+@cache
+def shipped_catalog() -> Catalog:
+    return Catalog()
+
+
+def _selectors(texts: Sequence[str]) -> list[Selector]:
+    return [selector for text in texts for selector in parse_selector(text)]
+
+
+def _load_all(paths: list[Path], own: int) -> list[Profile]:
+    loaded: dict[str, tuple[Profile, Source]] = {}
+    for index, path in enumerate(paths):
+        source = read_yaml(path)
+        profile = source.validate(Profile, source.data)
+        if profile.name in loaded:
+            culprit = source if index < own else loaded[profile.name][1]
+            raise culprit.error(("name",), "another profile has this name; choose a new one")
+        loaded[profile.name] = profile, source
+    specs = {
+        f"{p.name}.{name}": spec for p, _ in loaded.values() for name, spec in p.records.items()
+    }
+    for profile, source in loaded.values():
+        for name in profile.records:
+            _check_references(specs, source, name, [f"{profile.name}.{name}"])
+    return sorted((profile for profile, _ in loaded.values()), key=lambda one: one.fallback)
+
+
+def _check_references(
+    specs: dict[str, RecordSpec], source: Source, record: str, chain: list[str]
+) -> None:
+    spec, home = specs[chain[-1]], chain[-1].partition(".")[0]
+    parts = [*spec.extends, *spec.embeds.values()]
+    for name in [*parts, *(name for names in spec.holds.values() for name in names)]:
+        full = name if "." in name else f"{home}.{name}"
+        if full not in specs:
+            raise source.error(
+                ("records", record), f'unknown record "{name}"{suggest(full, specs)}'
+            )
+        if name in parts:
+            if full in chain:
+                raise source.error(("records", record), f"a cycle: {' -> '.join([*chain, full])}")
+            _check_references(specs, source, record, [*chain, full])

@@ -1,0 +1,66 @@
+"""Field classes: the vocabulary that profiles and policies share."""
+
+import re
+from typing import Any, Literal, get_args
+
+from governance.formats.encodings import Binary
+
+ContentClass = Literal[
+    "prompt",
+    "response",
+    "system_prompt",
+    "tool_input",
+    "tool_output",
+    "context",
+    "variables",
+    "error",
+    "feedback_text",
+]
+FieldClass = Literal[
+    "operational",
+    "time",
+    "trace",
+    "session",
+    "user",
+    ContentClass,
+    "media",
+    "secret",
+    "unclassified",
+]
+ProfileClass = Literal[FieldClass, "count", "rating", "label"]
+"""Profiles have three more, which are `operational` only if the value is of the right kind."""
+
+CONTENT: tuple[FieldClass, ...] = get_args(ContentClass)
+FIELD_CLASSES: tuple[FieldClass, ...] = get_args(FieldClass)
+HARMLESS = frozenset({"operational", "time", "trace", "count", "rating", "label"})
+"""These describe a plain value. An object found in its place is not taken to be harmless."""
+
+LONGEST_HARMLESS_TEXT = 256
+
+_NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?([eE][+-]?\d+)?")
+_VERDICT = re.compile(r"[A-Za-z_-]{1,24}|[^\x00-\x7f]{1,4}|(?i:thumbs|not|very) [a-zA-Z]{1,12}")
+_INLINE_FILE = re.compile(
+    r"data:[\w/+.-]*(;[\w=.-]+)*;base64,[\w+/=\s-]*|[\w+/-]{512,}={0,2}", re.A
+)
+
+
+def usual_class(stated: ProfileClass) -> FieldClass:
+    return "operational" if stated in ("count", "rating", "label") else stated
+
+
+def class_of(stated: ProfileClass, value: Any) -> FieldClass:
+    """The class of one plain value, given what the profile says of its place."""
+    if not isinstance(value, str) or not value:
+        return usual_class(stated)
+    if stated in ("user", "session", "secret"):
+        return usual_class(stated)
+    if type(value) is Binary or _INLINE_FILE.fullmatch(value):
+        return "media"
+    if stated == "count":
+        return "operational" if _NUMBER.fullmatch(value) else "unclassified"
+    if stated == "rating":
+        is_verdict = _NUMBER.fullmatch(value) or _VERDICT.fullmatch(value)
+        return "operational" if is_verdict else "feedback_text"
+    if stated in HARMLESS and len(value) > LONGEST_HARMLESS_TEXT:
+        return "unclassified"
+    return usual_class(stated)

@@ -1,0 +1,150 @@
+"""Adds the facts of records up to traces, across lines, files and stores."""
+
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import TypeVar
+
+from msgspec import Struct
+
+from governance.formats.facts import Facts, Signal, session_key, target_key
+
+T = TypeVar("T")
+
+
+class Trace(Struct, gc=False):
+    """All that is known of one trace."""
+
+    oldest: float = inf
+    newest: float = -inf
+    timeless: bool = False
+    """One of its steps has no readable time."""
+    steps: int = 0
+    """Its records, other than remarks. With none, only remarks have named the trace."""
+    sessions: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
+    agents: tuple[str, ...] = ()
+    tenants: tuple[str, ...] = ()
+    evaluation: bool = False
+    signals: tuple[Signal, ...] = ()
+    authors: tuple[str, ...] = ()
+    remarked: float | None = None
+    """The time of its newest remark."""
+
+    def add(self, facts: Facts) -> "Trace":
+        if facts.signals:
+            self.signals = _union(self.signals, facts.signals)
+            self.authors = _union(self.authors, facts.authors)
+        if facts.remark:
+            self.remarked = max(self.remarked or -inf, facts.time or inf)
+            if self.steps:
+                return self
+        else:
+            if not self.steps:  # what remarks said held only until a step was seen
+                self.sessions = self.agents = self.tenants = ()
+            self.steps += facts.records
+            self.subjects = _union(self.subjects, facts.subjects)
+            self.evaluation |= facts.evaluation
+            if facts.time is None:
+                self.timeless = True
+            else:
+                self.newest = max(self.newest, facts.time)
+                self.oldest = min(self.oldest, facts.earliest or facts.time)
+        if facts.session and facts.session not in self.sessions:
+            self.sessions += (facts.session,)
+        if facts.tenant and facts.tenant not in self.tenants:
+            self.tenants += (facts.tenant,)
+        if facts.agent:
+            self.agents = _union(self.agents, (facts.agent, *facts.agent_names))
+        return self
+
+
+class TraceIndex:
+    """Facts may come in any order. Call `link` after adding and before reading `traces`."""
+
+    def __init__(self) -> None:
+        self.traces: dict[str, Trace] = {}
+        """By trace id, and by `Facts.key` for remarks that name no trace."""
+        self.owners: dict[str, tuple[str, ...]] = {}
+        """For the key of such remarks, the traces that they turn out to be about."""
+        self._aliases: dict[str, str | tuple[str, ...]] = {}
+        self._targeted: dict[str, tuple[Signal, ...]] = {}
+        self._session_signals: dict[str, tuple[Signal, ...]] = {}
+
+    def add(self, facts: Facts) -> None:
+        if key := facts.key:
+            if key not in self.traces:
+                self.traces[key] = Trace()
+            self.traces[key].add(facts)
+        if facts.aliases and facts.trace and not facts.remark:
+            for alias in facts.aliases:
+                if self._aliases.setdefault(alias, facts.trace) != facts.trace:
+                    self._aliases[alias] = _union(self.named_by(alias), (facts.trace,))
+        if facts.signals:
+            for target in facts.targets:
+                self._targeted[target] = _union(self._targeted.get(target, ()), facts.signals)
+            if facts.session_wide:
+                # A step that carries feedback on its session may leave naming it to another step.
+                about = session_key(facts.session) if facts.session else facts.trace or ""
+                known = self._session_signals.get(about, ())
+                self._session_signals[about] = _union(known, facts.signals)
+
+    def link(self) -> None:
+        """Give each trace the signals that reach it through an alias or a session."""
+        for target, signals in self._targeted.items():
+            self._attach(target_key(target), self.named_by(target), signals)
+        if not self._session_signals:
+            return
+        members: dict[str, list[str]] = {}
+        for id, trace in self.real():
+            for session in trace.sessions:
+                members.setdefault(session_key(session), []).append(id)
+        for about, signals in self._session_signals.items():
+            named = self.traces.get(about)
+            for key in {about, *map(session_key, named.sessions if named else ())} & members.keys():
+                self._attach(key, tuple(members[key]), signals)
+
+    def named_by(self, alias: str) -> tuple[str, ...]:
+        found = self._aliases.get(alias, ())
+        found = (found,) if isinstance(found, str) else found
+        return _union(found, (alias,)) if alias in self.traces else found
+
+    def real(self) -> Iterator[tuple[str, Trace]]:
+        """The traces of which there is more than remarks."""
+        return ((id, trace) for id, trace in self.traces.items() if trace.steps)
+
+    def _attach(self, key: str, ids: tuple[str, ...], signals: tuple[Signal, ...]) -> None:
+        if ids:
+            self.owners[key] = ids
+        for id in ids:
+            self.traces[id].signals = _union(self.traces[id].signals, signals)
+
+
+def condense(records: Iterable[Facts]) -> list[Facts]:
+    """Fewer facts that say the same: the plain steps of a trace are folded into one."""
+    steps: dict[object, Facts] = {}
+    others = []
+    for facts in records:
+        if facts.time is None or facts.signals or facts.remark or facts.trace is None:
+            others.append(facts)
+            continue
+        alike = (
+            facts.trace,
+            facts.session,
+            facts.subjects,
+            facts.agent,
+            facts.agent_names,
+            facts.tenant,
+        )
+        first = steps.setdefault(alike, facts)
+        if first is not facts and first.time is not None:
+            first.earliest = min(first.earliest or first.time, facts.earliest or facts.time)
+            first.time = max(first.time, facts.time)
+            first.evaluation |= facts.evaluation
+            first.records += facts.records
+            first.size += facts.size
+            first.aliases += facts.aliases
+    return [*steps.values(), *others]
+
+
+def _union(known: tuple[T, ...], more: tuple[T, ...]) -> tuple[T, ...]:
+    return known if not more or known == more else tuple(dict.fromkeys(known + more))

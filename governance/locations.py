@@ -1,0 +1,129 @@
+"""Lists and opens files, whether local or in object storage."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from governance.errors import GovernanceError
+
+STANDARD = "-"
+OWN_PREFIX = ".governance"
+"""Starts the name of each file and folder that we keep among the user's."""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    location: str
+    name: str
+    """Its path within the folder that was given, or else its own name."""
+    size: int | None = None
+    obstacle: str | None = None
+    """Why it must not be read."""
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        if self.location == STANDARD:
+            return nullcontext(sys.stdin.buffer)
+        if is_remote(self.location):
+            storage, path = remote(self.location)
+            return storage.open(path, "rb")  # type: ignore[no-any-return]
+        return Path(self.location).open("rb")
+
+
+def is_remote(location: str) -> bool:
+    return "://" in location
+
+
+def remote(url: str) -> tuple[Any, str]:
+    """The fsspec file system of a URL, and the path within it."""
+    import fsspec
+
+    try:
+        return fsspec.url_to_fs(url, use_listings_cache=False)  # type: ignore[no-any-return]
+    except ImportError:
+        raise GovernanceError(
+            'this needs its fsspec package; for S3, in your clone run: pip install ".[s3]"'
+        ) from None
+    except ValueError:
+        raise GovernanceError(
+            f"{url.partition(':')[0]}:// is not a known kind of storage"
+        ) from None
+
+
+def is_folder(location: str) -> bool:
+    if is_remote(location):
+        storage, path = remote(location)
+        return bool(storage.isdir(path))
+    return location != STANDARD and Path(location).is_dir()
+
+
+def list_inputs(locations: Sequence[str], skip: Path | None = None) -> list[InputFile]:
+    """Every file at these locations, in a fixed order and each once, but none within `skip`."""
+    if not locations:
+        raise GovernanceError("no input was given")
+    files: dict[str, InputFile] = {}
+    for location in locations:
+        for file in _list(location, len(locations) > 1, skip):
+            local = not is_remote(location) and location != STANDARD and not file.obstacle
+            files.setdefault(os.path.realpath(file.location) if local else file.location, file)
+    return list(files.values())
+
+
+def _list(location: str, several: bool, skip: Path | None) -> Iterator[InputFile]:
+    if location == STANDARD:
+        yield InputFile(STANDARD, "stdin.jsonl")
+    elif is_remote(location):
+        yield from _list_remote(location, several)
+    elif (path := Path(location)).is_dir():
+        yield from list_folder(path, path.resolve().name if several else "", skip)
+    elif path.exists():
+        yield InputFile(location, path.name, path.stat().st_size if path.is_file() else None)
+    else:
+        raise GovernanceError(f"{location}: no such file or folder")
+
+
+def list_folder(folder: Path, prefix: str = "", skip: Path | None = None) -> Iterator[InputFile]:
+    """Links are not followed: what they lead to is either listed anyway, or not the folder's."""
+    root = folder.resolve()
+
+    def walk(directory: Path, name: PurePosixPath) -> Iterator[InputFile]:
+        try:
+            entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+        except OSError as error:
+            yield InputFile(str(directory), str(name), obstacle=error.strerror)
+            return
+        for entry in entries:
+            path, inner = Path(entry.path), name / entry.name
+            if entry.name.startswith(OWN_PREFIX) or entry.name in (".git", "lost+found"):
+                continue
+            if entry.is_symlink():
+                if not Path(os.path.realpath(path)).is_relative_to(root):
+                    yield InputFile(entry.path, str(inner), obstacle="a link that leads outside")
+            elif skip and path.resolve() == skip:
+                continue
+            elif entry.is_dir():
+                yield from walk(path, inner)
+            elif entry.is_file():
+                with suppress(FileNotFoundError):  # rotated away just now
+                    yield InputFile(entry.path, str(inner), entry.stat().st_size)
+
+    return walk(folder, PurePosixPath(prefix))
+
+
+def _list_remote(url: str, several: bool) -> Iterator[InputFile]:
+    storage, root = remote(url)
+    root = root.rstrip("/")
+    try:
+        found = storage.find(root, detail=True)
+    except OSError as error:
+        raise GovernanceError(f"{url}: cannot be listed ({type(error).__name__})") from None
+    if not found:
+        raise GovernanceError(f"{url}: no such file or folder")
+    for path, details in sorted(found.items()):
+        base = PurePosixPath(root).parent if several or path == root else PurePosixPath(root)
+        name = PurePosixPath(path).relative_to(base)
+        if not path.endswith("/") and not any(part.startswith(OWN_PREFIX) for part in name.parts):
+            yield InputFile(storage.unstrip_protocol(path), str(name), details["size"])

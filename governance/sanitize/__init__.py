@@ -1,0 +1,1 @@
+"""Applies a policy: to one value, one record, and a whole export."""

@@ -1,0 +1,27 @@
+"""Words too ordinary to be hidden everywhere because they were once taken for someone's."""
+
+GRAMMAR = frozenset(
+    """a am an and are as at be but by can da de del der di do el for go has he hi i if in is it la
+    le may me my no not of on or so the to up us van von was we will you""".split()  # noqa: SIM905
+)
+"""Even as a certain name, these are hidden only where they have a capital."""
+
+NOT_A_NAME = frozenset(
+    """mr mrs ms miss mx dr prof sir jr sr ii iii null none nil unknown undefined n/a na string
+    true false redacted name""".split()  # noqa: SIM905
+)
+"""Titles, and what stands in a field that was left empty."""
+
+COMMON = GRAMMAR | NOT_A_NAME | frozenset(
+    """account admin agent anon anonymous api app april art assistant august auto autumn baker bank
+    bell best bill black blue book bot brook brown bush case chance chase chat child city clay
+    client code cook cross customer data dawn day dean dear default demo dev drew earl east email
+    error example faith field first fox frank free function gene good grace grant gray great green
+    grey guest guy hall hello hill home hope house human hunt hunter ivy jack job joy judge june
+    key king knight lady lane last law light list little local long lord love main major manager
+    mark marsh mason master max message miles model moon new next north page park password pat
+    penny person price prince public queen ray read red rich river rob rock root rose ruby sample
+    secret self server service session short sky small snow south spring staff star stone street
+    strong sue summer sun support system team test text thanks time token tool type user value
+    wall ward waters west white winter wise wolf wood woods worker world young""".split()  # noqa: SIM905
+)  # fmt: skip

@@ -1,0 +1,203 @@
+"""Where an export goes. It is built aside, and appears whole or not at all."""
+
+import hashlib
+import io
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from filelock import FileLock, Timeout
+
+from governance.errors import Busy, GovernanceError
+from governance.formats.catalog import MANIFEST_FORMAT
+from governance.locations import OWN_PREFIX, STANDARD, is_folder, is_remote, remote
+
+MANIFEST = "manifest.json"
+
+
+class Hashed(io.RawIOBase):
+    """A stream that knows the size and hash of what was written to it."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self.hash, self.size = stream, hashlib.sha256(), 0
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.hash.update(data)
+        self.size += (written := self._stream.write(data))
+        return written
+
+    def tell(self) -> int:
+        return self.size
+
+
+class Destination:
+    """A folder if `out` is one, ends in a slash or has no extension. `-` is standard output."""
+
+    def __init__(self, out: str, inputs: Sequence[str], overwrite: bool) -> None:
+        self.out, self.path = out, Path(os.path.realpath(out))
+        self.kind: Literal["stream", "file", "folder"] = "file"
+        if out == STANDARD or (
+            Path(out).exists() and not (Path(out).is_dir() or self.path.is_file())
+        ):
+            self.kind = "stream"
+            return
+        if (
+            out.endswith(("/", os.sep))
+            or is_folder(out)
+            or not (self.path.suffix or self.path.is_file())
+        ):
+            self.kind = "folder"
+        elif len(inputs) > 1 or is_folder(inputs[0]):
+            raise GovernanceError(
+                f"several files cannot go into one; give a folder, as in -o {out}/"
+            )
+        self._refuse_inputs(inputs)
+        if not overwrite and self._holds_other_data():
+            raise GovernanceError(
+                f"{out} exists and is not an earlier export; choose another name, or add --overwrite"
+            )
+
+    @property
+    def manifest_path(self) -> Path:
+        return self.path / MANIFEST if self.kind == "folder" else Path(f"{self.path}.{MANIFEST}")
+
+    @contextmanager
+    def staging(self) -> Iterator[None]:
+        if self.kind == "stream" or is_remote(self.out):
+            with tempfile.TemporaryDirectory() as folder:
+                self._stage = Path(folder)
+                yield
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._stage = self._home / f"{OWN_PREFIX}-{self.path.name[:200]}.partial"
+        self._stage.mkdir(0o700, exist_ok=True)
+        try:
+            with FileLock(self._stage / "lock", timeout=0):
+                try:
+                    shutil.rmtree(self._stage / "new", ignore_errors=True)  # left by a killed run
+                    yield
+                finally:
+                    shutil.rmtree(self._stage, ignore_errors=True)
+        except Timeout:
+            raise Busy(f"another export is being written to {self.out}") from None
+
+    @contextmanager
+    def open(self, number: int) -> Iterator[Hashed]:
+        """The stream for one file, which gets its name only when all ids in the input are known."""
+        if self.out == STANDARD:
+            yield Hashed(sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        elif self.kind == "stream":
+            with Path(self.out).open("ab") as device:
+                yield Hashed(device)
+        else:
+            with (self._stage / str(number)).open("wb") as file:
+                yield Hashed(file)
+                file.flush()
+                os.fsync(file.fileno())
+
+    def publish(self, names: Mapping[int, str], manifest: bytes) -> None:
+        if self.kind == "stream":
+            return
+        new = self._stage / "new"
+        new.mkdir()
+        for number, name in names.items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._stage / str(number)).rename(new / name)
+        manifest_name = self.manifest_path.name
+        (new / manifest_name).write_bytes(manifest)
+        if is_remote(self.out):
+            self._upload(new, [*names.values(), manifest_name])
+        elif self.kind == "file":
+            for name in (*names.values(), manifest_name):
+                (new / name).replace(self.path.parent / name)
+        else:
+            self._swap_in(new)
+
+    def _swap_in(self, new: Path) -> None:
+        old = self._stage / "old"
+        shutil.rmtree(old, ignore_errors=True)
+        if self._home != self.path:
+            if self.path.exists():
+                if self.path.is_dir():
+                    shutil.copymode(self.path, new)
+                self.path.rename(old)
+            new.rename(self.path)
+            return
+        old.mkdir()
+        for entry in sorted(
+            set(self.path.iterdir()) - {self._stage}, key=_manifest_last, reverse=True
+        ):
+            entry.rename(old / entry.name)
+        for entry in sorted(new.iterdir(), key=_manifest_last):
+            entry.rename(self.path / entry.name)
+
+    @property
+    def _home(self) -> Path:
+        """The folder to build in: the parent, unless the destination itself cannot be renamed."""
+        fixed = self.path.is_dir() and (
+            self.path.is_mount()
+            or self.path == Path.cwd()
+            or not os.access(self.path.parent, os.W_OK)
+        )
+        return self.path if fixed else self.path.parent
+
+    def _upload(self, new: Path, names: list[str]) -> None:
+        """Objects cannot appear together, so the manifest comes last and marks the export whole."""
+        storage, path = remote(self.out)
+        base = path.rstrip("/") if self.kind == "folder" else path.rpartition("/")[0]
+        targets = [f"{base}/{name}" for name in names]
+        earlier = storage.find(base) if self.kind == "folder" else []
+        for stale in sorted({targets[-1], *earlier} - set(targets[:-1]), key=targets[-1].__ne__):
+            with suppress(FileNotFoundError):
+                storage.rm_file(stale)
+        for name, target in zip(names, targets, strict=True):
+            storage.put_file(str(new / name), target)
+
+    def _refuse_inputs(self, inputs: Sequence[str]) -> None:
+        for location in inputs:
+            if is_remote(location) or is_remote(self.out):
+                here, there = f"{self.out.rstrip('/')}/", f"{location.rstrip('/')}/"
+                overlaps = here.startswith(there) or there.startswith(here)
+            else:
+                source = Path(os.path.realpath("/dev/stdin" if location == STANDARD else location))
+                overlaps = source.is_relative_to(self.path) or source == self.manifest_path
+            if overlaps:
+                raise GovernanceError(f"{self.out} would overwrite the input; choose another place")
+
+    def _holds_other_data(self) -> bool:
+        if is_remote(self.out):
+            storage, path = remote(self.out)
+            return bool(storage.find(path))
+        base = self.manifest_path.parent
+        present = (
+            {self.path, self.manifest_path} if self.kind == "file" else set(self.path.rglob("*"))
+        )
+        sizes = {
+            name: path.stat().st_size
+            for path in present
+            if path.is_file()
+            and not (name := path.relative_to(base).as_posix()).startswith(OWN_PREFIX)
+        }
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            manifest = json.loads(self.manifest_path.read_bytes())
+            if manifest["format"] == MANIFEST_FORMAT:
+                written = {entry["name"]: entry["bytes"] for entry in manifest["files"]}
+                del sizes[self.manifest_path.name]
+                return any(written.get(name) != size for name, size in sizes.items())
+        return any(sizes.values()) or (
+            self.kind == "folder" and (bool(sizes) or self.path.is_file())
+        )
+
+
+def _manifest_last(path: Path) -> bool:
+    return path.name == MANIFEST

@@ -1,0 +1,157 @@
+"""Values that a session has revealed, and where else they turn up."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date
+from enum import IntEnum
+from typing import NamedTuple
+from urllib.parse import quote, quote_plus
+
+import ahocorasick
+
+from governance.sanitize.common_words import COMMON, GRAMMAR, NOT_A_NAME
+
+_LONGEST = 500
+_NAME_PART = re.compile(r"[^\s,.・·()\"]+")
+
+
+class Evidence(IntEnum):
+    DETECTED = 0
+    KEYED = 1
+    """It stood under a key such as `first_name`."""
+    ID = 2
+    """It stood in a field of the class `user` or `session`, which is then its type."""
+
+
+Revealed = dict[str, tuple[int, str]]
+"""The evidence for each value, and its type."""
+
+
+def reveal(revealed: Revealed, value: str, evidence: int, type: str) -> None:
+    if len(value) <= _LONGEST and evidence > revealed.get(value, (-1,))[0]:
+        revealed[value] = evidence, type
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    type: str
+    value: str
+    """The revealed value that this is a spelling or a part of, whose pseudonym it gets."""
+
+
+class _Spelling(NamedTuple):
+    length: int
+    type: str
+    value: str
+    needs_capital: bool
+
+
+class Known:
+    def __init__(self, revealed: Mapping[str, tuple[int, str]]) -> None:
+        self.revealed = revealed
+        self._automaton = ahocorasick.Automaton()
+        for text, spelling in _spellings(revealed).items():
+            self._automaton.add_word(text, spelling)
+        self._automaton.make_automaton()
+
+    def find(self, text: str) -> list[Mention]:
+        """Mentions as whole words, which may overlap."""
+        if not len(self._automaton):
+            return []
+        mentions = []
+        for last, (length, type, value, needs_capital) in self._automaton.iter(_lower(text)):
+            start, end = last + 1 - length, last + 1
+            if needs_capital and text[start].islower():
+                continue
+            if _is_distinctive(value, length) or _stands_alone(text, start, end):
+                mentions.append(Mention(start, end, type, value))
+        return mentions
+
+
+def _spellings(revealed: Mapping[str, tuple[int, str]]) -> dict[str, _Spelling]:
+    """Stronger evidence claims a spelling first, and a full name before its parts."""
+    spellings: dict[str, _Spelling] = {}
+    ranked = sorted(revealed.items(), key=lambda item: (-item[1][0], -len(item[0]), item[0]))
+    for whole_only in (True, False):
+        for value, (evidence, type) in ranked:
+            keyed_name = type == "PERSON" and evidence == Evidence.KEYED
+            if whole_only and evidence == Evidence.DETECTED:
+                continue
+            parts = _NAME_PART.findall(value) if type == "PERSON" else []
+            if (
+                evidence == Evidence.DETECTED
+                and parts
+                and all(_lower(p) in spellings for p in parts)
+            ):
+                continue  # "Mia Li" is written as the pseudonyms of "Mia" and "Li"
+            for word in [value] if whole_only else [value, *parts]:
+                if _is_name(word) if keyed_name else _is_rare(word):
+                    capital = _lower(word) in GRAMMAR or (
+                        type == "PERSON"
+                        and not keyed_name
+                        and len(parts) > 0
+                        and word.istitle()
+                        and word in parts
+                    )
+                    for text in map(_lower, _variants(word, type)):
+                        spellings.setdefault(text, _Spelling(len(text), type, value, capital))
+    return spellings
+
+
+def _variants(value: str, type: str) -> Iterator[str]:
+    yield value
+    if not value.replace("-", "").replace("_", "").isalnum() or not value.isascii():
+        yield json.dumps(value)[1:-1]
+        with suppress(UnicodeEncodeError):
+            yield from (quote(value, safe=""), quote_plus(value))
+        if type == "PERSON":
+            yield "".join(value.split())
+    if type == "DATE_OF_BIRTH":
+        with suppress(ValueError):
+            day = date.fromisoformat(value)
+            yield from (f"{day:%m/%d/%Y}", f"{day:%d/%m/%Y}", f"{day:%d.%m.%Y}", f"{day:%Y/%m/%d}")
+            yield from (f"{day:%B} {day.day}, {day.year}", f"{day.day} {day:%B %Y}")
+
+
+def _is_name(word: str) -> bool:
+    is_initial = len(word) == 1 and word.isascii()
+    return not is_initial and any(map(str.isalpha, word)) and _lower(word) not in NOT_A_NAME
+
+
+def _is_rare(word: str) -> bool:
+    if word.isdecimal():
+        return len(word) >= 5
+    shortest = 2 if not any(map(_is_spaced_letter, word)) and word.isalpha() else 3
+    return len(word) >= shortest and any(map(str.isalnum, word)) and _lower(word) not in COMMON
+
+
+def _is_distinctive(value: str, length: int) -> bool:
+    """An id such as `u-81f3a9` is itself, whatever it is glued to."""
+    return length >= 8 and value.isascii() and bool(re.search(r"[A-Za-z]\d+[A-Za-z]|@", value))
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    escaped = text[max(start - 2, 0) : start] in ("\\n", "\\t", "\\r") or (
+        start >= 3 and text[start - 3] == "%"
+    )
+    joined_before = start > 0 and not escaped and _joined(text[start - 1], text[start])
+    return not joined_before and not (end < len(text) and _joined(text[end - 1], text[end]))
+
+
+def _joined(left: str, right: str) -> bool:
+    if left.isdecimal() or right.isdecimal():
+        return left.isdecimal() and right.isdecimal()
+    return _is_spaced_letter(left) and _is_spaced_letter(right)
+
+
+def _is_spaced_letter(character: str) -> bool:
+    """Thai, Chinese and Japanese put no space between words, nor Korean before particles."""
+    return character.isalpha() and (character < "\u0e00" or "\u1e00" <= character < "\u2000")
+
+
+def _lower(text: str) -> str:
+    """Lower case of the same length, so that offsets hold."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").replace("’", "'").lower()

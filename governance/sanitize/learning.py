@@ -1,0 +1,131 @@
+"""The first of two passes: what each record reveals, before anything is written."""
+
+import pickle
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, field
+
+from governance.formats.classes import HARMLESS, class_of
+from governance.formats.facts import Facts, session_key
+from governance.formats.records import Record
+from governance.formats.traces import Trace, TraceIndex
+from governance.sanitize.known import Evidence, Revealed, reveal
+from governance.sanitize.places import Places, leaves
+from governance.sanitize.scrubber import Finder, Findings, is_code_word
+
+
+def scope_of(facts: Facts) -> str | None:
+    """Under which name a record shares what it reveals. With none, it keeps it to itself."""
+    return facts.key or (session_key(facts.session) if facts.session else None)
+
+
+def learn(records: Sequence[Record], finder: Finder) -> tuple[list[Revealed], Findings]:
+    """What each record reveals, and what is found in each text.
+
+    It reads every field, whatever the reader may see: a name in a tool result that they never get
+    must still be hidden in the prompt that they do.
+    """
+    revealed: list[Revealed] = [{} for _ in records]
+    prose: list[tuple[Revealed, str]] = []
+    others: list[str] = []
+    keys: list[str] = []
+    for record, own in zip(records, revealed, strict=True):
+        if record.type is None:
+            continue
+        try:
+            fields = leaves(_PLACES.root(record.type), record.value, keys)
+        except (ValueError, RecursionError):
+            continue  # rewriting it fails in the same way, and withholds it
+        for _, place, value, hint in fields:
+            if place.stated in HARMLESS:
+                if place.stated == "label" and type(value) is str:
+                    others.append(value)
+                continue
+            field_class = class_of(place.stated, value)
+            if type(value) is bool or field_class == "media":
+                continue
+            if field_class in ("user", "session"):
+                reveal(own, str(value), Evidence.ID, field_class)
+            elif finding := hint.finding or ("SECRET" if field_class == "secret" else None):
+                spreads = hint.certain or (hint.key == "name" and finding == "PERSON")
+                if spreads and not finder.detector.allows(str(value)):
+                    reveal(own, str(value), Evidence(hint.certain), finding)
+            elif type(value) is str:
+                prose.append((own, value))
+    others += (key for key in set(keys) if not is_code_word(key))
+    findings = finder.find_all([*(text for _, text in prose), *others])
+    for own, text in prose:
+        for start, end, type_ in findings[text] or ():
+            reveal(own, text[start:end], Evidence.DETECTED, type_)
+    return revealed, findings
+
+
+_PLACES = Places()
+
+
+@dataclass
+class Scope:
+    """What the second pass must know of a record's trace and session."""
+
+    trace: Trace | None
+    sessions: tuple[str, ...]
+    revealed: bytes
+    """Pickled once, since a long session is sent along with many blocks."""
+    expired: bool = False
+
+
+@dataclass
+class Knowledge:
+    """What the first pass has learnt from all the input."""
+
+    expired: Set[str] = frozenset()
+    index: TraceIndex = field(default_factory=TraceIndex)
+    _revealed: dict[str, Revealed] = field(default_factory=dict)
+    _packed: dict[tuple[str, ...], bytes] = field(default_factory=dict)
+
+    def add(self, facts: Sequence[Facts], revealed: dict[str, Revealed]) -> None:
+        for one in facts:
+            self.index.add(one)
+        for name, values in revealed.items():
+            trace = self.index.traces.get(name)
+            if trace and trace.steps and trace.sessions:  # pooled early, to save memory
+                name = session_key(trace.sessions[0])
+            pool(self._revealed, name, values)
+
+    def conclude(self) -> None:
+        """Pool what the traces of each session reveal."""
+        self.index.link()
+        for name in list(self._revealed):
+            if (sessions := self._sessions_of(name)) != (name,):
+                values = self._revealed.pop(name)
+                for session in sessions:
+                    pool(self._revealed, session, values)
+
+    def scopes(self, names: Iterable[str]) -> dict[str, Scope]:
+        return {name: self._scope(name) for name in names}
+
+    def _scope(self, name: str) -> Scope:
+        sessions = self._sessions_of(name)
+        if sessions not in self._packed:
+            if len(self._packed) > 20_000:
+                self._packed.clear()
+            self._packed[sessions] = pickle.dumps([self._revealed.get(s, {}) for s in sessions])
+        id = self._trace_of(name)
+        trace = None if id.startswith(session_key("")) else self.index.traces.get(id)
+        return Scope(trace, sessions, self._packed[sessions], id in self.expired)
+
+    def _trace_of(self, name: str) -> str:
+        is_session = name.startswith(session_key(""))
+        return name if is_session else self.index.owners.get(name, (name,))[0]
+
+    def _sessions_of(self, name: str) -> tuple[str, ...]:
+        """A trace with no session is its own."""
+        name = self._trace_of(name)
+        trace = self.index.traces.get(name)
+        return tuple(map(session_key, trace.sessions)) if trace and trace.sessions else (name,)
+
+
+def pool(pools: dict[str, Revealed], name: str, values: Revealed) -> None:
+    if values:
+        pooled = pools.setdefault(name, {})
+        for value, (evidence, type) in values.items():
+            reveal(pooled, value, evidence, type)

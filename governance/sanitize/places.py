@@ -1,0 +1,152 @@
+"""Places in a record, as the profile and the reader's roles see them together.
+
+Exports, `show` and the access reports all get their decisions from `Place.decision_for`.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from governance.formats.catalog import ClassRule, Mark, RecordType
+from governance.formats.classes import HARMLESS, FieldClass, ProfileClass, class_of, usual_class
+from governance.formats.cursor import Cursor, Memo
+from governance.formats.jsontext import NOT_JSON, open_string
+from governance.formats.records import encoding_at
+from governance.policy.roles import Decision, PathMatch, View
+from governance.sanitize.hints import Hint
+
+Cursors = tuple[Cursor[ClassRule], Cursor[Mark], Cursor[PathMatch]]
+CONCEALING = ("drop", "redact", "encrypt")
+"""These act on a whole subtree, keys included."""
+
+
+class Places(Memo[Cursors, "Place"]):
+    """With no view, places have classes but no decisions."""
+
+    def __init__(self, view: View | None = None) -> None:
+        super().__init__(lambda cursors: Place(self, *cursors))
+        self.view = view or View(())
+
+    def root(self, record_type: RecordType) -> "Place":
+        return self[record_type.classes, record_type.layout, self.view.paths]
+
+
+class Place:
+    def __init__(
+        self,
+        places: Places,
+        classes: Cursor[ClassRule],
+        layout: Cursor[Mark],
+        paths: Cursor[PathMatch],
+    ) -> None:
+        self._places, self._classes, self._layout, self.paths = places, classes, layout, paths
+        self.stated = _stated_class(classes)
+        self.guarded = bool(classes.guards or layout.guards or paths.guards)
+        self.encoding = encoding_at(layout)
+        self.holds = any(mark.choice for mark in layout.here)
+        """The value is a record of its own."""
+        self.named = classes.named or layout.named or paths.named
+        """A rule spells out the key, so the key is no one's data."""
+        self.selected = bool(classes.here or paths.here)
+        """A rule selects this very place, and not only one above it."""
+        self.open = classes.open or layout.open or paths.open
+        self.structural = (
+            self.stated == "unclassified" and self.named and (classes.open or layout.open)
+        )
+        """It is part of the format's frame: the profile speaks of what lies within it."""
+        self.members: Memo[str, Place] = Memo(
+            lambda key: places[classes.members[key], layout.members[key], paths.members[key]]
+        )
+
+    @cached_property
+    def item(self) -> "Place":
+        return self._places[self._classes.item, self._layout.item, self.paths.item]
+
+    def refine(self, value: Any) -> "Place":
+        """The place once its guards have seen the value."""
+        classes, layout, paths = self._classes, self._layout, self.paths
+        return self._places[
+            classes.refine(value) if classes.guards else classes,
+            layout.refine(value) if layout.guards else layout,
+            paths.refine(value) if paths.guards else paths,
+        ]
+
+    def decide(self, field_class: FieldClass) -> Decision:
+        return self._places.view.decide(field_class, self.paths.matched)
+
+    @cached_property
+    def decision(self) -> Decision:
+        """For a value of the usual kind."""
+        return self.decide(usual_class(self.stated))
+
+    def decision_for(self, value: Any) -> Decision:
+        """For one plain value, which may turn out to be of another class than its place."""
+        return self.decision if self.conceals else self.decide(class_of(self.stated, value))
+
+    @cached_property
+    def conceals(self) -> bool:
+        return self.stated not in HARMLESS and self.decision.action in CONCEALING
+
+    @cached_property
+    def opaque(self) -> bool:
+        """The value is concealed as a whole, since nothing within it could be let through."""
+        if not self.conceals or self.paths.open or self.structural:
+            return False
+        below = {usual_class(rule.field_class) for rule in self._classes.pending}
+        return (
+            not any(mark.choice for mark in self._layout.pending)
+            and below.isdisjoint({"user", "session"})
+            and (self.decision.action != "encrypt" or not below)
+            and all(self.decide(field_class).action == "drop" for field_class in below)
+        )
+
+
+def _stated_class(cursor: Cursor[ClassRule]) -> ProfileClass:
+    for nearness, rule in enumerate(cursor.matched):
+        if rule.field_class not in HARMLESS or not (
+            nearness or (cursor.below_key and not rule.deep)
+        ):
+            return rule.field_class
+    return "unclassified"
+
+
+class Leaf(NamedTuple):
+    """A plain value in a record."""
+
+    path: tuple[str, ...]
+    """The keys above it as they were logged, which may be personal. `*` is a list position."""
+    place: Place
+    value: Any
+    hint: Hint
+
+
+def leaves(root: Place, value: Any, free_keys: list[str] | None = None) -> list[Leaf]:
+    """Every plain value of one record, at any depth of encoding, without the records it holds.
+
+    Keys that no rule spells out are added to `free_keys`.
+    """
+    found: list[Leaf] = []
+    keys = [] if free_keys is None else free_keys
+
+    def visit(place: Place, value: Any, hint: Hint, path: tuple[str, ...]) -> None:
+        if place.encoding and type(value) is place.encoding.fits:
+            value = place.encoding.unwrap(value)
+        if place.guarded:
+            place = place.refine(value)
+        if place.holds and path:
+            return
+        while type(value) is str and (inner := open_string(value)) is not NOT_JSON:
+            value = inner
+        if type(value) is dict:
+            for key, member in value.items():
+                below = place.members[key]
+                if not below.named:
+                    keys.append(key)
+                visit(below, member, hint.member(key, value), (*path, key))
+        elif type(value) is list:
+            for item in value:
+                visit(place.item, item, hint.item(), (*path, "*"))
+        elif value is not None and value != "":
+            found.append(Leaf(path, place, value, hint))
+
+    visit(root, value, Hint(), ())
+    return found
