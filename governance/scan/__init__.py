@@ -1,0 +1,1 @@
+"""Looks into logs without showing them: which fields exist, and what is found in them."""
