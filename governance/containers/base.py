@@ -18,7 +18,12 @@ OMIT: Any = object()
 
 
 class NotData(Exception):
-    """The file is not in any format that could hold records."""
+    """The file is not in any format from which we read records."""
+
+    def __init__(self, cause: str, may_hold_logs: bool = False) -> None:
+        super().__init__(cause)
+        self.may_hold_logs = may_hold_logs
+        """It is an archive or other binary data, rather than plain text or an image."""
 
 
 class BadFile(Exception):

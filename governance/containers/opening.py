@@ -31,6 +31,7 @@ class LogFile:
             if self.compression:
                 head, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
             self.container = _container(head, stream, catalog)
+        self.editable = True
 
     def blocks(self) -> Iterator[Block]:
         with _reading():

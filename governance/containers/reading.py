@@ -17,6 +17,8 @@ class Reading:
     log: LogFile | None = None
     not_data: str | None = None
     """Why it cannot hold records."""
+    may_hold_logs: bool = False
+    """It is not data that we read, but neither is it plainly harmless."""
     failure: BadFile | None = None
 
 
@@ -34,7 +36,7 @@ def read_parts(
                 for block in reading.log.blocks():
                     yield reading, block
         except NotData as error:
-            reading.not_data = str(error)
+            reading.not_data, reading.may_hold_logs = str(error), error.may_hold_logs
         except BadFile as error:
             reading.failure = error
         except OSError as error:
