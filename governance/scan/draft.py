@@ -79,7 +79,7 @@ def _record(kind: Kind, kinds: list[Kind]) -> Iterator[str]:
     if kind.name == "feedback":
         yield "  remark: true  # it judges a trace, and is no step of it"
         if not any(other.name == "step" for other in kinds):
-            yield "  # FILL IN: every record looks like feedback; if they are steps, delete `remark`"
+            yield "  # FILL IN: all records look like feedback; if they are not, delete `remark`"
     yield from _fields(kind)
     yield from _facts(kind, kinds)
     yield ""

@@ -15,7 +15,7 @@ _LONGEST = 120
 _MOST_WORDS = 4
 """Of those that spaces separate. More make a sentence."""
 _MOST_RARE_KEYS = 15
-_PERSONAL = ("user", "session", "PERSON", "USERNAME", "EMAIL_ADDRESS")
+_PERSONAL = ("USER_ID", "PERSON", "USERNAME", "EMAIL_ADDRESS")
 
 
 class KeyCheck:
@@ -54,7 +54,7 @@ class KeyCheck:
 
 
 def personal_words(values: Iterable[tuple[str, str]]) -> set[str]:
-    """The words in people's names and ids, given values with their class or type of finding."""
+    """The words in people's names and ids, given values with their types of finding."""
     own_parts = {value.partition("@")[0] for kind, value in values if kind in _PERSONAL}
     words = {word for value in own_parts for word in snake_case(value[:_LONGEST]).split("_")}
     return {word for word in words if len(word) > 1 + word.isascii() and not _is_field_name(word)}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from governance.formats.classes import ProfileClass
 from governance.formats.selectors import segments
 from governance.sanitize.scrubber import Finder
 from governance.scan import vocabulary as names
@@ -14,7 +15,13 @@ from governance.scan.rows import HIDDEN, Path, Row, columns, flatten
 
 _GUARDS_IN_A_CONDITION = 3
 _DEEPEST_LIST = 5
-_STEP_CLASSES = ("prompt", "response", "system_prompt", "tool_input", "tool_output")
+_STEP_CLASSES: tuple[ProfileClass, ...] = (
+    "prompt",
+    "response",
+    "system_prompt",
+    "tool_input",
+    "tool_output",
+)
 _SAID_IN_FEEDBACK = ("text", "message", "msg", "body", "content")
 _FEEDBACK_KINDS = ("feedback", "rating", "vote", "thumb")
 

@@ -79,4 +79,4 @@ def _shown_paths(fields: list[list[Leaf]], check: KeyCheck) -> dict[Path, Path]:
 def _kind(leaf: Leaf) -> str:
     name = snake_case(leaf.hint.key)
     is_id = (SUBJECT.fullmatch(name) or OTHER_PERSON.fullmatch(name)) and leaf.value.count(" ") < 3
-    return "user" if is_id else leaf.hint.finding or ""
+    return "USER_ID" if is_id else leaf.hint.finding or ""

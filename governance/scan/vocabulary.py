@@ -80,8 +80,8 @@ BY_PERSON = _ending(r"(by|per)_(user|customer|name|person|member|author|email)|p
 """An object whose keys are likely to be people."""
 NOT_PEOPLE = _ending(r"headers|parameters|filters|providers|layers|counters|timers|identifiers")
 
-_ALL = (*TRACE, SPAN, PARENT, OWN_ID, SESSION, SUBJECT, OTHER_PERSON, AGENT, TENANT, TIME, RATING)
-_ALL += (SCORE, KIND, OPERATIONAL, LABEL, COUNT, *CONTENT.values())
+_ALL = [*TRACE, SPAN, PARENT, OWN_ID, SESSION, SUBJECT, OTHER_PERSON, AGENT, TENANT, TIME, RATING]
+_ALL += [SCORE, KIND, OPERATIONAL, LABEL, COUNT, *CONTENT.values()]
 
 
 def is_usual(key: str) -> bool:
