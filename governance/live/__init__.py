@@ -1,0 +1,1 @@
+"""Sanitizes inside an application, before anything is stored."""
