@@ -1,15 +1,20 @@
 """Loads profiles, and recognises which kind of record a document is."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from governance.formats.classes import ProfileClass
 from governance.formats.cursor import Cursor, Memo, Rules
-from governance.formats.profile import Profile, RecordSpec
+from governance.formats.gathering import Gatherer, Mark
+from governance.formats.profile import DESCRIPTIVE, Profile, RecordSpec
 from governance.formats.selectors import Guard, Selector, parse_selector, segments
 from governance.yamlfile import Source, read_yaml, suggest
+
+__all__ = ["Catalog", "Choice", "ClassRule", "Mark", "RecordType", "is_manifest", "shipped_catalog"]
 
 SHIPPED = Path(__file__).with_name("profiles")
 MANIFEST_FORMAT = "governance-export"
@@ -21,21 +26,15 @@ class ClassRule(NamedTuple):
     deep: bool
 
 
-class Mark(NamedTuple):
-    """Something other than a class that a profile says of a place."""
-
-    kind: Literal["fact", "encoding", "holds"]
-    name: str
-    rank: int = 0
-    choice: "Choice | None" = None
-
-
 class RecordType:
     """A `RecordSpec`, compiled when a record of its kind is first met."""
 
     def __init__(self, catalog: "Catalog", profile: Profile, name: str) -> None:
         self._catalog, self.profile, self.spec = catalog, profile, profile.records[name]
         self.name = f"{profile.name}.{name}"
+        self.envelope, self.remark = self.spec.envelope, self.spec.remark
+        self.score_columns = self.spec.score_columns
+        self.in_utc = profile.zoneless_times == "utc"
 
     @cached_property
     def classes(self) -> Cursor[ClassRule]:
@@ -54,6 +53,14 @@ class RecordType:
         ).root
 
     @cached_property
+    def trace_facts(self) -> Gatherer:
+        return Gatherer(self.layout, lambda fact: fact not in DESCRIPTIVE)
+
+    @cached_property
+    def every_fact(self) -> Gatherer:
+        return Gatherer(self.layout, lambda fact: True)
+
+    @cached_property
     def holds_records(self) -> bool:
         return any(mark.choice for mark in self.layout.pending)
 
@@ -68,6 +75,10 @@ class RecordType:
         for prefix, part in self._parts(_TOP):
             for fact, texts in part.spec.facts.items():
                 yield from ((prefix, one, Mark("fact", fact)) for one in _selectors(texts))
+            for fact, patterns in part.spec.cuts.items():
+                for text, pattern in patterns.items():
+                    mark = Mark("fact", fact, pattern=re.compile(pattern))
+                    yield from ((prefix, one, mark) for one in parse_selector(text))
             for encoding, texts in part.spec.encodings.items():
                 yield from ((prefix, one, Mark("encoding", encoding)) for one in _selectors(texts))
             for text, names in part.spec.holds.items():
@@ -86,22 +97,29 @@ class RecordType:
         return self._catalog.types[name if "." in name else f"{self.profile.name}.{name}"]
 
 
+class _Candidate(NamedTuple):
+    record_type: RecordType
+    filled: list[str]
+    """Keys that must not be null."""
+    guards: list[Guard]
+
+
 class Choice:
     """Picks the first of some record types whose conditions a value meets."""
 
     def __init__(self, types: Sequence[RecordType]) -> None:
         self.types = types
-        self._by_keys: Memo[tuple[str, ...], list[tuple[RecordType, list[Guard]]]]
-        self._by_keys = Memo(self._candidates, limit=2000)
+        self._by_keys: Memo[tuple[str, ...], list[_Candidate]] = Memo(self._candidates, limit=2000)
 
     def pick(self, value: Any) -> RecordType | None:
         if type(value) is dict:
-            for record_type, guards in self._by_keys[tuple(value)]:
-                for guard in guards:
-                    if not guard.passes(value):
+            for record_type, filled, guards in self._by_keys[tuple(value)]:
+                for key in filled:
+                    if value[key] is None:
                         break
                 else:
-                    return record_type
+                    if not guards or all(guard.passes(value) for guard in guards):
+                        return record_type
         elif type(value) is list and len(value) == 2 and all(type(v) is dict for v in value):
             for record_type in self.types:
                 if set(record_type.spec.header) == set(value[0]) != set() and any(
@@ -111,17 +129,25 @@ class Choice:
                     return record_type
         return None
 
-    def _candidates(self, keys: tuple[str, ...]) -> list[tuple[RecordType, list[Guard]]]:
-        """The types that these keys leave possible, with the guards that keys cannot settle."""
-        present = {segments(key) for key in keys}
-        starts = {path[0] for path in present}
-        return [
-            (record_type, [g for g in guards if g.negated or g.values or g.path not in present])
-            for record_type in self.types
-            if not record_type.spec.header
-            for guards in record_type.conditions or [[]]
-            if all(guard.negated or not guard.path or guard.path[0] in starts for guard in guards)
-        ]
+    def possible(self, keys: Sequence[str]) -> list[RecordType]:
+        """The types that an object with these keys could be, whatever its values."""
+        return list(dict.fromkeys(one.record_type for one in self._by_keys[tuple(keys)]))
+
+    def _candidates(self, keys: tuple[str, ...]) -> list[_Candidate]:
+        """The conditions that these keys leave possible, without the guards that they settle."""
+        paths = Counter(map(segments, keys))
+        starts = {path[0] for path in paths}
+        single = {segments(key): key for key in keys if paths[segments(key)] == 1}
+        candidates = []
+        for record_type in self.types:
+            for guards in [] if record_type.spec.header else record_type.conditions or [[]]:
+                at_hand = [guard for guard in guards if not guard.path or guard.path[0] in starts]
+                if all(guard.negated or guard in at_hand for guard in guards):
+                    plain = [g for g in at_hand if g.path in single and not (g.negated or g.values)]
+                    others = [guard for guard in at_hand if guard not in plain]
+                    filled = [single[guard.path] for guard in plain]
+                    candidates.append(_Candidate(record_type, filled, others))
+        return candidates
 
 
 class Catalog:
@@ -146,6 +172,16 @@ class Catalog:
         nothing = Profile(version=1, name="unknown", records={"record": RecordSpec()})
         self.unknown = RecordType(self, nothing, "record")
         """For looking into a document that no profile recognises: all of it is unclassified."""
+
+    def columns_with_records(self, columns: Sequence[str]) -> set[str]:
+        """The columns of a table in whose cells a row may hold other records."""
+        return {
+            column
+            for record_type in self.top.possible(columns)
+            for column in columns
+            for cursor in [record_type.layout.members[column]]
+            if any(mark.choice for mark in (*cursor.here, *cursor.pending))
+        }
 
     def is_envelope(self, path: tuple[str, ...]) -> bool:
         """Whether some envelope carries its records in a list under these keys."""

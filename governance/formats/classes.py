@@ -4,6 +4,7 @@ import re
 from typing import Any, Literal, get_args
 
 from governance.formats.encodings import Binary
+from governance.formats.facts import is_machine_id
 
 ContentClass = Literal[
     "prompt",
@@ -62,5 +63,5 @@ def class_of(stated: ProfileClass, value: Any) -> FieldClass:
         is_verdict = _NUMBER.fullmatch(value) or _VERDICT.fullmatch(value)
         return "operational" if is_verdict else "feedback_text"
     if stated in HARMLESS and len(value) > LONGEST_HARMLESS_TEXT:
-        return "unclassified"
+        return "trace" if stated == "trace" and is_machine_id(value) else "unclassified"
     return usual_class(stated)

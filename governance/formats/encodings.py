@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from governance.formats.jsontext import Malformed, dumps, loads
 
-EncodingName = Literal["key_values", "typed_value", "json_values"]
+EncodingName = Literal["key_values", "typed_value", "json_values", "tags"]
 
 _INTEGER = re.compile(r"-?[0-9]{1,40}")
 
@@ -38,10 +38,13 @@ def _wrap_pairs(plain: Any) -> list[Any]:
 def unwrap_typed(typed: Any) -> Any:
     if type(typed) is not dict:
         return typed
-    if len(typed) != 1:
-        return typed or None
+    if len(typed) != 1:  # a table has a column for each kind, and fills one
+        filled = {kind: value for kind, value in typed.items() if value is not None}
+        return unwrap_typed(filled) if len(filled) == 1 else filled or None
     [(kind, value)] = typed.items()
     match kind:
+        case _ if value is None:
+            return None
         case "stringValue" | "string_value" | "boolValue" | "bool_value":
             return value
         case "intValue" | "int_value":
@@ -86,6 +89,21 @@ def _wrap_json_values(plain: Any) -> dict[str, str]:
     return {key: dumps(value).decode() for key, value in _members(plain)}
 
 
+def _unwrap_tags(tags: list[Any]) -> dict[str, Any]:
+    """The `type` beside each value says what the JSON says too, but for bytes."""
+    plain = _unwrap_pairs(tags)
+    binary = [tag["key"] for tag in tags if tag.get("type") == "binary"]
+    return plain | {key: Binary(plain[key]) for key in binary}
+
+
+def _wrap_tags(plain: Any) -> list[Any]:
+    kinds = {bool: "bool", int: "int64", float: "float64", Binary: "binary"}
+    return [
+        {"key": key, "type": kinds.get(type(value), "string"), "value": value}
+        for key, value in _members(plain)
+    ]
+
+
 def _members(plain: Any) -> Iterable[tuple[str, Any]]:
     return plain.items() if type(plain) is dict else [("encrypted", plain)]
 
@@ -94,4 +112,5 @@ ENCODINGS: dict[str, Encoding] = {
     "key_values": Encoding(list, _unwrap_pairs, _wrap_pairs),
     "typed_value": Encoding(dict, unwrap_typed, _wrap_typed),
     "json_values": Encoding(dict, _unwrap_json_values, _wrap_json_values),
+    "tags": Encoding(list, _unwrap_tags, _wrap_tags),
 }

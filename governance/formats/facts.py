@@ -65,13 +65,17 @@ def session_key(session: str) -> str:
 _HEX = re.compile(r"(?:0x|tr-)?([0-9a-f]{32}|[0-9a-f]{16})", re.IGNORECASE)
 _GUID = re.compile(r"\{?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\}?", re.IGNORECASE)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{21}[AQgw]==|[A-Za-z0-9+/]{10}[AEIMQUYcgkosw048]=")
-_NOTHING = re.compile(r"[0\s-]*|null|none|undefined|n/a", re.IGNORECASE)
+_NOTHING = re.compile(r"[0\s-]*|null|none|nil|nan|undefined|unknown|n/a|\\N", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(\d+)\.0")  # data frames write a column with gaps so
+_RUN_PATH = re.compile(rf"(?:\d{{8}}T\d{{6,15}}Z{_GUID.pattern}\.?)+", re.IGNORECASE)
 
 
 def link_id(value: object) -> str | None:
     """One spelling for each id, for comparison only. An empty or all-zero id links nothing."""
-    if type(value) is str:
+    if isinstance(value, str):
         return _link_text(value)
+    if type(value) is float and value.is_integer():
+        value = int(value)
     if type(value) is int:
         return f"{value:032x}" if value >> 64 > 0 else _link_text(str(value))
     return None
@@ -80,7 +84,7 @@ def link_id(value: object) -> str | None:
 @lru_cache(maxsize=8192)
 def _link_text(text: str) -> str | None:
     text = text.strip()
-    if found := _HEX.fullmatch(text) or _GUID.fullmatch(text):
+    if found := _HEX.fullmatch(text) or _GUID.fullmatch(text) or _WHOLE_NUMBER.fullmatch(text):
         text = found[1].replace("-", "").lower()
     elif _BASE64.fullmatch(text):
         text = base64.b64decode(text).hex()
@@ -91,9 +95,16 @@ def _link_text(text: str) -> str | None:
 
 def is_machine_id(text: str) -> bool:
     """Whether an id is in a spelling that has no room for words."""
-    return bool(_HEX.fullmatch(text) or _GUID.fullmatch(text) or _BASE64.fullmatch(text))
+    return bool(
+        _HEX.fullmatch(text)
+        or _GUID.fullmatch(text)
+        or _BASE64.fullmatch(text)
+        or _RUN_PATH.fullmatch(text)
+    )
 
 
 def exact_id(value: object) -> str | None:
     """The id of a person, agent or tenant, which is compared exactly as it was logged."""
-    return str(value) if type(value) in (str, int) and value != "" else None
+    if type(value) is str:
+        return value or None
+    return str(value) if type(value) is int else None

@@ -12,7 +12,7 @@ MAX_DEPTH = 100
 NOT_JSON: Any = object()
 
 _decode = msgspec.json.Decoder().decode
-_encode = msgspec.json.Encoder().encode
+_encode = msgspec.json.Encoder(enc_hook=lambda text: str.__str__(text)).encode  # `Binary`
 _encode_anything = msgspec.json.Encoder(enc_hook=str).encode
 
 

@@ -1,6 +1,7 @@
 """The profile language, as written in YAML. docs/profiles.md is its manual."""
 
-from typing import Annotated, Any, Literal
+import re
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -9,16 +10,20 @@ from governance.formats.encodings import EncodingName
 from governance.formats.selectors import Guard, parse_selector
 from governance.yamlfile import Model
 
-FactName = Literal[
-    # Whose trace it is, and how old
-    "trace", "time", "session", "subject", "agent", "tenant", "evaluation", "alias",
-    # Signals that may keep a trace, and what they are about
-    "feedback", "judge", "memory", "target", "session_wide", "author",
+DescriptiveFact = Literal[
     # How to show it
     "span", "parent", "name", "tool", "duration_ms", "failed", "rating",
     # For counting tokens
     "model", "token_count", "token_text",
 ]  # fmt: skip
+FactName = Literal[
+    # Whose trace it is, and how old
+    "trace", "time", "session", "subject", "agent", "tenant", "evaluation", "alias",
+    # Signals that may keep a trace, and what they are about
+    "feedback", "judge", "memory", "target", "session_wide", "author",
+    DescriptiveFact,
+]  # fmt: skip
+DESCRIPTIVE = frozenset(get_args(DescriptiveFact))
 
 
 def _checked(text: str) -> str:
@@ -30,6 +35,16 @@ def _only_guards(text: str) -> str:
     if not all(isinstance(step, Guard) for one in parse_selector(text) for step in one.steps):
         raise ValueError('a condition is made of guards, such as "[trace_id][type=span]"')
     return text
+
+
+def _one_group(pattern: str) -> str:
+    try:
+        groups = re.compile(pattern).groups
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error.msg}") from None
+    if groups != 1:
+        raise ValueError("the pattern needs exactly one (group), around the fact")
+    return pattern
 
 
 def listed(value: Any) -> Any:
@@ -63,6 +78,12 @@ class RecordSpec(Model):
     encodings: dict[EncodingName, Selectors] = Field({}, description="Where data is wrapped.")
     fields: dict[ProfileClass, Selectors] = Field({}, description="The paths of each class.")
     facts: dict[FactName, Selectors] = Field({}, description="Where each fact is, best first.")
+    cuts: dict[FactName, dict[SelectorText, Annotated[str, AfterValidator(_one_group)]]] = Field(
+        {}, description="Facts that a pattern cuts out of a text. They rank after `facts`."
+    )
+    score_columns: bool = Field(
+        False, description="A list under a key that `fields` does not spell out is feedback."
+    )
 
 
 class Profile(Model):

@@ -6,19 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from governance.formats.catalog import Catalog, Choice, Mark, RecordType
-from governance.formats.cursor import Cursor
-from governance.formats.encodings import ENCODINGS, Encoding
+from governance.formats.catalog import Catalog, Choice, RecordType
 from governance.formats.facts import Facts, Signal, exact_id, link_id
-from governance.formats.jsontext import MAX_DEPTH, NOT_JSON, TooDeep, open_string
+from governance.formats.gathering import Address, Found, encoding_at, is_blank
+from governance.formats.jsontext import MAX_DEPTH, TooDeep, open_string
 from governance.formats.times import LATEST_ZONE, read_time
 
-Address = tuple[str | int, ...]
-"""The keys and positions that lead from a document to a record in it."""
+__all__ = ["Address", "Found", "Record", "RecordReader", "encoding_at", "identify"]
 
-Found = dict[str, list[Any]]
 _NO_FACTS = Facts()
-_BLANK: tuple[Any, ...] = (None, "", [], {}, "[]", "{}", "null")
 
 
 class Record(Struct):
@@ -27,11 +23,19 @@ class Record(Struct):
     value: Any
     address: Address
     facts: Facts
-    found: Found
-    """The raw values of each fact, best first."""
     held: list["Record"]
     carrier: bool = False
     """It is a list or an envelope, and belongs to no trace itself."""
+    enclosed: bool = False
+    """It lies inside a string. It has the address of its holder, and goes only with that."""
+    _found: Found | None = None
+
+    @property
+    def found(self) -> Found:
+        """The raw values of each fact, best first, with those that only describe the record."""
+        if self._found is None:
+            self._found = self.type.every_fact.gather(self.value, None)[0] if self.type else {}
+        return self._found
 
     def walk(self) -> Iterator["Record"]:
         """This record and all within it, without those that only carry others."""
@@ -48,7 +52,7 @@ class Record(Struct):
         emptied = all(cut and cut[0] is one for cut, one in zip(inner, self.held, strict=True))
         if emptied and (self.carrier or goes(self)):
             return [self]
-        return [record for cut in inner for record in cut]
+        return [record for cut in inner for record in cut if not record.enclosed]
 
 
 class RecordReader:
@@ -65,42 +69,44 @@ class RecordReader:
             raise TooDeep from None
 
     def _read(self, choice: Choice, value: Any, address: Address, outer: Facts) -> Record:
-        if len(address) > MAX_DEPTH:
-            raise TooDeep
-        record_type = identify(choice, value)
+        record_type = choice.pick(value) if type(value) is dict else identify(choice, value)
         if record_type is None:
             if type(value) is not list or choice is not self._top:
-                return Record(None, value, address, Facts(), {}, [])
+                return Record(None, value, address, Facts(), [])
+            if len(address) >= MAX_DEPTH:
+                raise TooDeep
             held = [self._read(choice, item, (*address, i), outer) for i, item in enumerate(value)]
-            return Record(None, value, address, outer, {}, held, carrier=True)
-        marked: list[tuple[Mark, Any, Address | None]] = []
-        _gather(record_type.layout, value, address, marked)
-        marked.sort(key=_rank)
-        found: Found = {}
-        inner = []
-        for mark, member, at in marked:
-            if mark.choice:
-                if at is not None and member is not None:
-                    inner.append((mark.choice, member, at))
-            elif mark.name in found:
-                found[mark.name].append(member)
-            else:
-                found[mark.name] = [member]
+            return Record(None, value, address, outer, held, carrier=True)
+        found, inner = record_type.trace_facts.gather(value, address)
+        if record_type.score_columns:
+            _add_scores(record_type, value, found)
         facts = self._facts(record_type, found, outer)
-        held = [self._read(*place, facts) for place in inner] if inner else []
-        return Record(record_type, value, address, facts, found, held, record_type.spec.envelope)
+        record = Record(record_type, value, address, facts, [], record_type.envelope)
+        for kinds, member, at in inner:
+            record.held.append(self._read(kinds, member, address if at is None else at, facts))
+            if at is None:
+                _enclose(record.held[-1], address)
+        return record
 
     def _facts(self, record_type: RecordType, found: Found, outer: Facts) -> Facts:
         """A record that does not state a fact takes it from the one that holds it."""
         facts = Facts(
-            _first(link_id, found.get("trace")) or outer.trace,
+            outer.trace,
             outer.time,
-            _first(link_id, found.get("session")) or outer.session,
-            _every(exact_id, found.get("subject")) or outer.subjects,
+            outer.session,
+            outer.subjects,
             outer.agent,
-            _first(exact_id, found.get("tenant")) or outer.tenant,
+            outer.tenant,
             outer.evaluation or "evaluation" in found,
         )
+        if ids := found.get("trace"):
+            facts.trace = link_id(ids[0]) or _first(link_id, ids) or outer.trace
+        if ids := found.get("session"):
+            facts.session = link_id(ids[0]) or _first(link_id, ids) or outer.session
+        if ids := found.get("subject"):
+            facts.subjects = _every(exact_id, ids) or outer.subjects
+        if ids := found.get("tenant"):
+            facts.tenant = _first(exact_id, ids) or outer.tenant
         facts.agent_names = outer.agent_names
         if agents := found.get("agent"):
             if len(agents) == 1 and not outer.agent:
@@ -108,15 +114,15 @@ class RecordReader:
             elif names := _every(exact_id, [*agents, outer.agent, *outer.agent_names]):
                 facts.agent, facts.agent_names = names[0], names[1:]
         if stated := found.get("time"):
-            zone = UTC if record_type.profile.zoneless_times == "utc" else self._zone
+            zone = UTC if record_type.in_utc else self._zone
             if len(stated) == 1:
                 facts.time = read_time(stated[0], zone)
             else:
                 facts.earliest, facts.time = _time_range(stated, zone)
         if "alias" in found:
             facts.aliases = _every(link_id, found["alias"])
-        if record_type.spec.remark or "feedback" in found or "memory" in found:
-            facts.remark = record_type.spec.remark
+        if record_type.remark or "feedback" in found or "memory" in found:
+            facts.remark = record_type.remark
             facts.signals = _signals(found)
             facts.targets = _every(link_id, found.get("target"))
             facts.authors = _every(exact_id, found.get("author"))
@@ -133,55 +139,31 @@ def identify(choice: Choice, value: Any) -> RecordType | None:
     return choice.pick(value)
 
 
-def encoding_at(cursor: Cursor[Mark]) -> Encoding | None:
-    for mark in cursor.here:
-        if mark.kind == "encoding":
-            return ENCODINGS[mark.name]
-    return None
+def _enclose(record: Record, address: Address) -> None:
+    record.address, record.enclosed = address, True
+    for held in record.held:
+        _enclose(held, address)
 
 
-def _gather(
-    cursor: Cursor[Mark],
-    value: Any,
-    address: Address | None,
-    marked: list[tuple[Mark, Any, Address | None]],
-) -> None:
-    """Collect what the layout marks. Inside a wrapping there are no addresses."""
-    if (encoding := encoding_at(cursor)) and type(value) is encoding.fits:
-        value, address = encoding.unwrap(value), None
-    if cursor.guards:
-        cursor = cursor.refine(value)
-    for mark in cursor.here:
-        if mark.choice or (mark.kind == "fact" and value not in _BLANK):
-            marked.append((mark, value, address))
-    if not cursor.open:
-        return
+def _add_scores(record_type: RecordType, value: Any, found: Found) -> None:
+    """Nothing says who gave the scores in such a column, so they count as a person's."""
     while type(value) is str:
-        value, address = open_string(value), None
-    if type(value) is dict:
-        members = cursor.members
-        for key, member in value.items():
-            below = members[key]
-            if below.open or below.here:
-                _gather(below, member, None if address is None else (*address, key), marked)
-    elif value is not NOT_JSON and type(value) is list:
-        for index, item in enumerate(value):
-            _gather(cursor.item, item, None if address is None else (*address, index), marked)
+        value = open_string(value)
+    for key, member in value.items():
+        if not record_type.classes.members[key].named and not is_blank(member):
+            scores = open_string(member) if type(member) is str else member
+            if type(scores) is list and scores:
+                found.setdefault("feedback", []).append(scores)
 
 
-def _rank(entry: tuple[Mark, Any, Address | None]) -> int:
-    return entry[0].rank
-
-
-def _first(read: Callable[[Any], str | None], values: list[Any] | None) -> str | None:
-    for value in values or ():
-        if text := read(value):
-            return text
-    return None
+def _first(read: Callable[[Any], str | None], values: list[Any]) -> str | None:
+    return next(filter(None, map(read, values)), None)
 
 
 def _every(read: Callable[[Any], str | None], values: list[Any] | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(read, values)))) if values else ()
+    if values and len(values) == 1:
+        return (only,) if (only := read(values[0])) else ()
+    return tuple(dict.fromkeys(filter(None, map(read, values or ()))))
 
 
 def _time_range(stated: list[Any], zone: tzinfo) -> tuple[float | None, float | None]:

@@ -56,7 +56,7 @@ class Guard:
             return ("*" if value else "") in patterns
         text = str(value)
         if (verdict := self._verdicts.get(text)) is None:
-            verdict = any(fnmatchcase(text.strip('"').lower(), pattern) for pattern in patterns)
+            verdict = any(fnmatchcase(text.strip('" ').lower(), pattern) for pattern in patterns)
             if len(text) < 100 and len(self._verdicts) < 1000:
                 self._verdicts[text] = verdict
         return verdict
@@ -72,6 +72,9 @@ def values_at(value: Any, path: tuple[str, ...]) -> Iterator[Any]:
             own = segments(key)
             if own[0] == path[0] and own == path[: len(own)]:
                 yield from values_at(member, path[len(own) :])
+    elif type(value) is list and path[0] == POSITION:
+        for item in value:
+            yield from values_at(item, path[1:])
     elif type(value) is list:
         for item in value:
             if type(item) is dict and type(item.get("key")) is str and len(item) == 2:

@@ -67,7 +67,8 @@ class TraceIndex:
         self.owners: dict[str, tuple[str, ...]] = {}
         """For the key of such remarks, the traces that they turn out to be about."""
         self._aliases: dict[str, str | tuple[str, ...]] = {}
-        self._targeted: dict[str, tuple[Signal, ...]] = {}
+        self._targeted: dict[tuple[tuple[str, ...], str | None], tuple[Signal, ...]] = {}
+        """By the ids that they name, and the session to fall back on if none of those is known."""
         self._session_signals: dict[str, tuple[Signal, ...]] = {}
 
     def add(self, facts: Facts) -> None:
@@ -80,8 +81,9 @@ class TraceIndex:
                 if self._aliases.setdefault(alias, facts.trace) != facts.trace:
                     self._aliases[alias] = _union(self.named_by(alias), (facts.trace,))
         if facts.signals:
-            for target in facts.targets:
-                self._targeted[target] = _union(self._targeted.get(target, ()), facts.signals)
+            if facts.targets:
+                named = facts.targets, None if facts.trace else facts.session
+                self._targeted[named] = _union(self._targeted.get(named, ()), facts.signals)
             if facts.session_wide:
                 # A step that carries feedback on its session may leave naming it to another step.
                 about = session_key(facts.session) if facts.session else facts.trace or ""
@@ -90,15 +92,19 @@ class TraceIndex:
 
     def link(self) -> None:
         """Give each trace the signals that reach it through an alias or a session."""
-        for target, signals in self._targeted.items():
-            self._attach(target_key(target), self.named_by(target), signals)
-        if not self._session_signals:
+        session_signals = list(self._session_signals.items())
+        for (targets, session), signals in self._targeted.items():
+            ids = tuple(dict.fromkeys(id for target in targets for id in self.named_by(target)))
+            self._attach(target_key(targets[0]), ids, signals)
+            if session and not ids:
+                session_signals.append((session_key(session), signals))
+        if not session_signals:
             return
         members: dict[str, list[str]] = {}
         for id, trace in self.real():
             for session in trace.sessions:
                 members.setdefault(session_key(session), []).append(id)
-        for about, signals in self._session_signals.items():
+        for about, signals in session_signals:
             named = self.traces.get(about)
             for key in {about, *map(session_key, named.sessions if named else ())} & members.keys():
                 self._attach(key, tuple(members[key]), signals)
@@ -114,7 +120,7 @@ class TraceIndex:
 
     def _attach(self, key: str, ids: tuple[str, ...], signals: tuple[Signal, ...]) -> None:
         if ids:
-            self.owners[key] = ids
+            self.owners[key] = _union(self.owners.get(key, ()), ids)
         for id in ids:
             self.traces[id].signals = _union(self.traces[id].signals, signals)
 

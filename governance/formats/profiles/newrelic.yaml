@@ -11,7 +11,7 @@ records:
 
   feedback:
     # Rows from `SELECT *` have no type, so they are told by their keys.
-    when: ["[{eventType,type}=LlmFeedbackMessage][rating]", "[eventType=LlmFeedbackMessage]", "[ingest_source][rating]"]
+    when: ["[{eventType,type}=LlmFeedbackMessage][rating]", "[eventType=LlmFeedbackMessage]", "[ingest_source][rating][!rating=]"]
     remark: true
     extends: verdict
   event:

@@ -59,7 +59,7 @@ records:
       response: ["gen_ai.{output,output.messages,completion,completion.*.content}", gcp.vertex.agent.llm_response]
       tool_input:
         - gen_ai.{tool.call,prompt.*.tool_calls.*,completion.*.tool_calls.*}.arguments
-        - gcp.vertex.agent.tool_call_args
+        - "{gen_ai.tool.args,gcp.vertex.agent.tool_call_args}"
       tool_output: [gen_ai.tool.call.result, gcp.vertex.agent.tool_response]
       context: ["gen_ai.retrieval.{query.text,documents}"]
       feedback_text: [gen_ai.evaluation.explanation]

@@ -47,7 +47,7 @@ records:
     facts:
       trace: traceId
       time: ["{start,end}TimeUnixNano"]
-      target: events.*.attributes.gen_ai.response.id
+      target: ["{events.*.,}attributes.gen_ai.response.id"]
       span: spanId
       parent: parentSpanId
       name: name
