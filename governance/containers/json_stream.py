@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from governance.containers.base import BLOCK_BYTES, MAX_DOCUMENT_BYTES, BadFile, Block, Unreadable
+from governance.containers.base import BLOCK_BYTES, BadFile, Block, Unreadable
+from governance.containers.buffer import Buffer
 from governance.containers.json_blocks import (
     BOM,
     EdgeBlock,
@@ -25,27 +26,27 @@ _AFTER_ITEM = re.compile(rb"\s*+(?:(\])|,\s*+(?=\S))")
 
 class JsonStream:
     def __init__(self, stream: IO[bytes], is_envelope: IsEnvelope) -> None:
-        self._stream, self._is_envelope = stream, is_envelope
-        self._buffer, self._ended = b"", False
-        self._line, self._offset = 1, 0
+        self._buffer, self._is_envelope = Buffer(stream), is_envelope
 
     def writer(self, stream: IO[bytes]) -> JsonWriter:
         return JsonWriter(stream)
 
     def blocks(self) -> Iterator[Block]:
-        self._fill(BLOCK_BYTES)
-        while self._buffer:
-            if cut := len(self._buffer) if self._ended else self._last_boundary():
-                line, offset = self._line, self._offset
-                yield TextBlock(self._take(cut), line, offset, self._ended and not offset)
+        self._buffer.fill(BLOCK_BYTES)
+        while self._buffer.data:
+            if cut := len(self._buffer.data) if self._buffer.ended else self._last_boundary():
+                line, offset = self._buffer.line, self._buffer.offset
+                yield TextBlock(
+                    self._buffer.take(cut), line, offset, self._buffer.ended and not offset
+                )
             elif found := self._long_list():
                 yield from self._list_blocks(*found)
             else:
                 self._grow()
-            self._fill(BLOCK_BYTES)
+            self._buffer.fill(BLOCK_BYTES)
 
     def _last_boundary(self) -> int:
-        buffer = self._buffer
+        buffer = self._buffer.data
         for start in (max(len(buffer) - 2**14, 0), 0):
             if found := list(BOUNDARY.finditer(buffer, start)):
                 return buffer.rindex(b"\n", 0, found[-1].end()) + 1
@@ -61,12 +62,12 @@ class JsonStream:
 
     def _start(self, position: int) -> int:
         return skip_space(
-            self._buffer, position + len(BOM) * self._buffer.startswith(BOM, position)
+            self._buffer.data, position + len(BOM) * self._buffer.data.startswith(BOM, position)
         )
 
     def _long_list(self) -> tuple[tuple[str, ...], int] | None:
         """The keys that lead to the list which makes the next document so long, and its start."""
-        buffer, position = self._buffer, self._start(0)
+        buffer, position = self._buffer.data, self._start(0)
         path: tuple[str, ...] = ()
         while buffer.startswith(b"{", position) and len(path) < MAX_DEPTH:
             position += 1
@@ -80,32 +81,32 @@ class JsonStream:
         return None
 
     def _list_blocks(self, path: tuple[str, ...], start: int) -> Iterator[Block]:
-        first_line = self._line
-        head = self._take(start).lstrip().removeprefix(BOM).lstrip()
+        first_line = self._buffer.line
+        head = self._buffer.take(start).lstrip().removeprefix(BOM).lstrip()
         yield EdgeBlock(path, first_line)
         while True:
-            self._take(skip_space(self._buffer, 0))
-            self._fill(BLOCK_BYTES)
-            if self._buffer.startswith(b"]"):
+            self._buffer.take(skip_space(self._buffer.data, 0))
+            self._buffer.fill(BLOCK_BYTES)
+            if self._buffer.data.startswith(b"]"):
                 break
             if block := self._items(path):
                 yield block
-            elif self._ended:
-                raise BadFile("the list is cut short or is not valid JSON", self._line)
+            elif self._buffer.ended:
+                raise BadFile("the list is cut short or is not valid JSON", self._buffer.line)
             else:
                 self._grow()
-        while not (end := value_end(head + self._buffer, 0)):
-            if self._ended:
-                raise BadFile("the document is cut short or is not valid JSON", self._line)
+        while not (end := value_end(head + self._buffer.data, 0)):
+            if self._buffer.ended:
+                raise BadFile("the document is cut short or is not valid JSON", self._buffer.line)
             self._grow()
-        envelope = head + self._take(end - len(head))
+        envelope = head + self._buffer.take(end - len(head))
         if type(broken := parse(envelope)) is Unreadable:
             raise BadFile(broken.cause, first_line)
         yield EdgeBlock(path, first_line, envelope)
 
     def _items(self, path: tuple[str, ...]) -> ItemsBlock | None:
         """The items that are whole in the buffer, which is left at the next one or at the `]`."""
-        buffer, position, line = self._buffer, 0, self._line
+        buffer, position, line = self._buffer.data, 0, self._buffer.line
         texts, lines = [], []
         while (end := value_end(buffer, position)) and (after := _AFTER_ITEM.match(buffer, end)):
             texts.append(buffer[position:end])
@@ -113,26 +114,9 @@ class JsonStream:
             following = after.start(1) if after[1] else after.end()
             line += buffer.count(b"\n", position, following)
             position = following
-        separator = b",\n" if line > self._line else b","
-        self._take(position)
+        separator = b",\n" if line > self._buffer.line else b","
+        self._buffer.take(position)
         return ItemsBlock(texts, lines, path, separator) if texts else None
 
     def _grow(self) -> None:
-        if len(self._buffer) > MAX_DOCUMENT_BYTES:
-            limit = f"{MAX_DOCUMENT_BYTES >> 20} MiB"
-            raise BadFile(
-                f"a record is not valid JSON, or is over the limit of {limit}", self._line
-            )
-        self._fill(min(4 * len(self._buffer) + 1, MAX_DOCUMENT_BYTES + 1))
-
-    def _fill(self, size: int) -> None:
-        if not self._ended and (wanted := size - len(self._buffer)) > 0:
-            more = self._stream.read(wanted)
-            self._ended = len(more) < wanted
-            self._buffer += more
-
-    def _take(self, size: int) -> bytes:
-        taken, self._buffer = self._buffer[:size], self._buffer[size:]
-        self._line += taken.count(b"\n")
-        self._offset += size
-        return taken
+        self._buffer.grow("a record is not valid JSON")

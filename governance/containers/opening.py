@@ -1,16 +1,28 @@
 """Tells from a file's first bytes what it is, since its name may lie."""
 
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any, cast
+from pathlib import Path
+from typing import IO, Any
 
-from governance.containers.base import BadFile, Block, Container, NotData, Writer
+from governance.containers.base import (
+    MAX_DOCUMENT_BYTES,
+    BadFile,
+    Block,
+    Container,
+    NotData,
+    Writer,
+)
+from governance.containers.compression import CODECS, expanded
+from governance.containers.csv_layout import find_layout
+from governance.containers.csv_rows import CsvFile
 from governance.containers.json_blocks import BOM
 from governance.containers.json_stream import JsonStream
+from governance.containers.other_files import SQLITE_WORKING_FILE, is_text, not_data
+from governance.containers.sqlite_rows import SqliteFile
+from governance.extras import require
 from governance.formats.catalog import Catalog
 
 _HEAD_BYTES = 2**16
@@ -27,11 +39,13 @@ class LogFile:
     def __init__(self, stream: IO[bytes], catalog: Catalog) -> None:
         with _reading():
             head, stream = _peek(stream)
-            self.compression = "gzip" if head.startswith(b"\x1f\x8b") else None
-            if self.compression:
-                head, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
+            self._codec = next((codec for codec in CODECS if head.startswith(codec.magic)), None)
+            if self._codec:
+                head, stream = _peek(expanded(self._codec, stream))
             self.container = _container(head, stream, catalog)
-        self.editable = True
+        self.compression = self._codec.name if self._codec else None
+        self.editable = not isinstance(self.container, SqliteFile)
+        """Whether its blocks can be `edited`. A database is changed through its own engine."""
 
     def blocks(self) -> Iterator[Block]:
         with _reading():
@@ -40,32 +54,57 @@ class LogFile:
     @contextmanager
     def writer(self, stream: IO[bytes], name: str = "") -> Iterator[Writer]:
         """Writes the same shape, compressed also if `name` says so. `stream` stays open."""
-        compressed = self.compression or name.endswith(".gz")
-        if compressed:
-            # No name and no time in the header: one might be personal, and both would vary.
-            stream = cast(IO[bytes], gzip.GzipFile("", "wb", 3, stream, mtime=0))
+        codec = next((codec for codec in CODECS if name.endswith(codec.suffixes)), self._codec)
+        if codec:
+            stream = codec.writer(stream)
         writer = self.container.writer(stream)
         yield writer
         writer.close()
-        if compressed:
+        if codec:
             stream.close()
 
 
 def _container(head: bytes, stream: IO[bytes], catalog: Catalog) -> Container:
+    path = _path(stream)
+    if path and not head and path.name.endswith(("-wal", "-shm", "-journal")):
+        raise NotData(SQLITE_WORKING_FILE)
+    if head.startswith(b"SQLite format 3\0"):
+        return SqliteFile(path or _whole(stream, "SQLite"), catalog)
+    if head.startswith(b"PAR1\x15"):
+        require("pyarrow", "parquet")
+        from governance.containers.parquet import ParquetFile
+
+        seekable = stream if stream.seekable() else io.BytesIO(_whole(stream, "Parquet"))
+        return ParquetFile(seekable, catalog)
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise BadFile("this is UTF-16 text; save it as UTF-8")
     text = head.removeprefix(BOM)
-    if _JSON_START.match(text) or (_JSON_LINE.search(text) and b"\0" not in text[:1024]):
+    if _JSON_START.match(text):
         return JsonStream(stream, catalog.is_envelope)
-    raise NotData("binary data; export the logs as JSON" if b"\0" in head else "not JSON")
+    if is_text(head) and (layout := find_layout(head, len(head) < _HEAD_BYTES, catalog)):
+        return CsvFile(stream, layout, catalog)
+    # A first line may be a banner, the end of a record cut off, or the hole that a crash left.
+    if _JSON_LINE.search(text.lstrip(b"\0")) and is_text(text.lstrip(b"\0")):
+        return JsonStream(stream, catalog.is_envelope)
+    raise not_data(head)
+
+
+def _path(stream: IO[bytes]) -> Path | None:
+    name = getattr(getattr(stream, "raw", None), "name", None)
+    return Path(name).resolve() if isinstance(name, str | Path) and Path(name).is_file() else None
+
+
+def _whole(stream: IO[bytes], kind: str) -> bytes:
+    data = stream.read(MAX_DOCUMENT_BYTES + 1)
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise BadFile(f"{kind} over {MAX_DOCUMENT_BYTES >> 20} MiB must be a plain local file")
+    return data
 
 
 @contextmanager
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise BadFile("the compressed data is damaged or cut short") from None
     except OSError as error:
         raise BadFile(error.strerror or "it cannot be read") from None
 
@@ -73,7 +112,7 @@ def _reading() -> Iterator[None]:
 def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
     """The first bytes, and a stream that still starts with them."""
     head = stream.read(_HEAD_BYTES)
-    if stream.seekable() and not isinstance(stream, gzip.GzipFile):
+    if stream.seekable():
         stream.seek(-len(head), io.SEEK_CUR)
         return head, stream
     return head, io.BufferedReader(_Rejoined(head, stream))

@@ -133,6 +133,15 @@ class Choice:
         """The types that an object with these keys could be, whatever its values."""
         return list(dict.fromkeys(one.record_type for one in self._by_keys[tuple(keys)]))
 
+    def looks_at(self, key: str) -> bool:
+        """Whether some condition speaks of this key."""
+        return segments(key)[0] in self._first_steps
+
+    @cached_property
+    def _first_steps(self) -> set[str]:
+        conditions = (guards for one in self.types for guards in one.conditions)
+        return {guard.path[0] for guards in conditions for guard in guards if guard.path}
+
     def _candidates(self, keys: tuple[str, ...]) -> list[_Candidate]:
         """The conditions that these keys leave possible, without the guards that they settle."""
         paths = Counter(map(segments, keys))

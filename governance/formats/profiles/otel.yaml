@@ -11,13 +11,13 @@ records:
       count: [droppedAttributesCount]
 
   attributes:
-    extends: [general, gen_ai, openinference, openllmetry]
+    extends: [general, gen_ai, openinference, openllmetry, langfuse]
 
   general:
     fields:
       user:
         - user.{id,email,name,full_name,hash}
-        - "{enduser.id,enduser.pseudo.id,user_id,process.owner}"
+        - "{enduser.id,enduser.pseudo.id,user_id,process.owner,kagent.user_id}"
         - "{client.address,http.client_ip}"
       session: ["session.{id,previous_id}", session_id]
       operational:
@@ -33,10 +33,10 @@ records:
         - http.{,response.}status_code
         - http.{request,response}.body.size
         - "{server.port,code.line.number,code.lineno,rpc.grpc.status_code}"
-      error: ["exception.{message,stacktrace}", error.message]
+      error: ["exception.{message,stacktrace}", error.message, code.stacktrace]
       secret: ["http.{request,response}.header.{authorization,cookie,set-cookie,*key,*token}"]
     facts:
-      subject: ["user.{id,email}", "{enduser.id,enduser.pseudo.id,user_id}"]
+      subject: ["user.{id,email}", "{enduser.id,enduser.pseudo.id,user_id,kagent.user_id}"]
       session: [gen_ai.conversation.id, session.id, session_id]
       tenant: [tenant.id, tenant_id]
 
@@ -140,3 +140,22 @@ records:
     facts:
       subject: ["traceloop.association.properties.{user_id,customer_id}", llm.user]
       session: ["traceloop.association.properties.{session_id,thread_id,conversation_id}"]
+
+  langfuse:
+    fields:
+      user: [langfuse.user.id]
+      session: [langfuse.session.id]
+      operational:
+        - langfuse.observation.{type,level,model.name,prompt.version}
+        - langfuse.{environment,release,version,trace.public,internal.as_root,internal.is_app_root}
+      label: ["langfuse.{trace.name,trace.tags,observation.prompt.name}"]
+      count: ["langfuse.observation.{usage,cost}_details.*"]
+      time: [langfuse.observation.completion_start_time]
+      prompt: ["langfuse.{trace,observation}.input"]
+      response: ["langfuse.{trace,observation}.output"]
+      variables: ["langfuse.{trace.metadata,observation.metadata,observation.model.parameters}"]
+      error: [langfuse.observation.status_message]
+    facts:
+      subject: langfuse.user.id
+      session: langfuse.session.id
+      model: langfuse.observation.model.name
