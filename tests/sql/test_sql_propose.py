@@ -131,6 +131,9 @@ def test_a_shipped_mapping_is_recognised(sqlite: Db) -> None:
         ("ratings (about, stars)", "tables.ratings.trace"),
         ("steps (trace_id, shown)", "tables.steps.time"),
         ("votes (message_id)", "tables.events.aliases"),
+        ("votes (thread_id)", "tables.events.session"),
+        ("votes (request_id)", "tables.votes.trace"),
+        ("tool_calls (run_id, time)", "tables.tool_calls.trace"),
     ],
 )
 def test_what_cannot_be_told_does_not_validate(sqlite: Db, table: str, asked: str) -> None:
@@ -141,6 +144,17 @@ def test_what_cannot_be_told_does_not_validate(sqlite: Db, table: str, asked: st
     assert proposal.yaml.count("FILL IN") == 1
     with pytest.raises(GovernanceError, match=asked):
         load(proposal.yaml)
+
+
+def test_feedback_with_two_keys_that_may_each_be_empty_is_asked_about(sqlite: Db) -> None:
+    sqlite.run(
+        "CREATE TABLE traces (id integer PRIMARY KEY, trace_id text, time text)",
+        "CREATE TABLE spans (id integer PRIMARY KEY, trace_rowid integer)",
+        "CREATE TABLE votes (trace_rowid integer, span_rowid integer)",
+    )
+    sqlite.add("votes", (1, None), (None, 1))
+    (todo,) = propose(sqlite.url, sqlite.folder).todo
+    assert todo.startswith("tables.votes.parent")
 
 
 def test_a_password_is_written_nowhere(postgres: Db) -> None:

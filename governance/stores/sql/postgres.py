@@ -90,16 +90,16 @@ class Postgres(Database):
         super().__init__(label, engine, vacuum=vacuum)
 
     def explain(self, error: BaseException | None) -> GovernanceError:
-        state = getattr(error, "sqlstate", None)
+        state = getattr(error, "sqlstate", None) or ""
         if state in _CONFLICTS:
             return Busy(f"{self.label}: another program holds a lock on a mapped table")
-        if state is None or state.startswith(("08", "57P")):
+        if type(error).__name__ == "OperationalError" or state.startswith(("08", "57P")):
             return StoreError(
                 f"{self.label}: no connection to PostgreSQL;"
                 " check that it is running, and the URL's host, database, user and password"
             )
         cause = _CAUSES.get(state, f"PostgreSQL reports {type(error).__name__}")
-        return StoreError(f"{self.label}: {cause} (SQLSTATE {state})")
+        return StoreError(f"{self.label}: {cause}")
 
     def catalog(self) -> Catalog:
         catalog = Catalog()

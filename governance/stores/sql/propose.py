@@ -11,10 +11,10 @@ import yaml
 from governance.errors import GovernanceError
 from governance.stores.sql.catalog import Catalog
 from governance.stores.sql.connect import open_database, parse_url
-from governance.stores.sql.database import Database
-from governance.stores.sql.guessing import Guess, guess_tables
 from governance.stores.sql.mapping import FILL_IN, SHIPPED, shipped_mapping
-from governance.stores.sql.samples import Sample
+from governance.stores.sql.proposal.columns import Guess, times_of
+from governance.stores.sql.proposal.relations import Guesser
+from governance.stores.sql.proposal.samples import Sample
 
 _LABEL = "database"
 
@@ -34,17 +34,21 @@ def propose(url: str, base: Path) -> Proposal:
         head.ask("url_env", "an environment variable that you set to the URL, password included")
     else:
         head.offer(url=url)
-    with closing(open_database(_LABEL, url, base)) as db, db.reading():
-        catalog = db.catalog()
+    with closing(open_database(_LABEL, url, base)) as db:
+        with db.reading():
+            catalog = db.catalog()
         if not catalog.tables:
             raise GovernanceError(f"{_LABEL}: it has no tables; check the URL")
         if shipped := _recognise(catalog):
             head.offer(mapping=shipped)
             return _written(head, {}, [])
-        guesses = _guess(db, catalog)
+        samples = {name: Sample.take(db, name, info) for name, info in catalog.tables.items()}
+    guesses = Guesser(samples, catalog.foreign_keys).guess()
     notes = []
-    if any(guess.lacks_zones for guess in guesses.values()):
+    if any(samples[name].lacks_zones(time) for name in guesses for time in times_of(samples[name])):
         notes.append("timezone: UTC  # unless named, times with no zone take their latest reading")
+    if not any(_is_about_feedback(guess) for guess in guesses.values()):
+        notes.append("No feedback was found. If this database has any, map it before you sweep.")
     if not any("user" in guess.entry for guess in guesses.values()):
         notes.append("No table has a `user`, which erasure and holds by user need.")
     if others := sorted(catalog.tables.keys() - guesses.keys()):
@@ -64,9 +68,8 @@ def _recognise(catalog: Catalog) -> str | None:
     return None
 
 
-def _guess(db: Database, catalog: Catalog) -> dict[str, Guess]:
-    samples = {name: Sample.take(db, name, info) for name, info in catalog.tables.items()}
-    return guess_tables(samples, catalog.foreign_keys)
+def _is_about_feedback(guess: Guess) -> bool:
+    return bool({"feedback", "feedback_rows"} & {*guess.entry, guess.entry.get("kind")})
 
 
 def _written(head: Guess, tables: dict[str, Guess], notes: list[str]) -> Proposal:

@@ -137,8 +137,9 @@ class Reader:
             _joined(aliases),
             *shared,
         ).group_by(*(column for column in shared if not isinstance(column, sa.Null)))
-        # A remark that points at no parent, such as an uploaded example, is about no trace.
-        attached = (child.pointer.is_not(None) for child in table.lineage[:-1] if child.remark)
+        # Memory that points at no parent, such as an uploaded example, is not from a trace.
+        saved = (child for child in table.lineage[:-1] if child.mapping.kind == "memory")
+        attached = (child.pointer.is_not(None) for child in saved)
         return sa.select(*columns).select_from(table.joined).where(*attached), grouped
 
     def _times(self) -> Iterator[Value]:

@@ -49,7 +49,7 @@ class SqlStore:
 
     def doubts(self) -> list[str]:
         return [
-            f"store {self.name}: {rows:,} rows of {table} have no readable {lacking} and are kept;"
+            f"store {self.name}: rows of {table} with no readable {lacking} are kept ({rows:,});"
             " correct them, or the table's mapping"
             for (table, lacking), rows in self._surveyed()[0].doubts.items()
         ]

@@ -8,6 +8,7 @@ from datetime import UTC
 
 import sqlalchemy as sa
 
+from governance.errors import StoreError
 from governance.formats.times import LATEST_ZONE, read_time
 from governance.stores.sql.catalog import TableInfo
 from governance.stores.sql.database import Database
@@ -24,24 +25,26 @@ Names = tuple[str, ...]
 class Sample:
     name: str
     info: TableInfo
+    rows: int
     values: dict[Names, dict[int, object]]
     """For each column and each path into JSON, its value in the rows that have one."""
 
     @classmethod
     def take(cls, db: Database, name: str, info: TableInfo) -> "Sample":
-        table = sa.table(sa.quoted_name(name, True))
-        query = sa.select(sa.text("*")).select_from(table).limit(SAMPLE_ROWS)
-        rows = list(db.run(query).mappings())
-        order = ["rowid"] if info.has_rowid else [db.quote(key) for key in info.primary_key]
-        if order and len(rows) == SAMPLE_ROWS:  # what was loaded last may differ
-            rows += db.run(query.order_by(sa.literal_column(order[0]).desc())).mappings()
+        rows = _some_rows(db, name, info)
         values: dict[Names, dict[int, object]] = defaultdict(dict)
         values.update({(column,): {} for column in info.columns if '"' not in column})
         for number, row in enumerate(rows):
             cells = {column: plain(row[column], info.columns[column].family) for column in row}
             for path, value in _leaves(cells, ()):
                 values[path][number] = value
-        return cls(name, info, dict(values))
+        return cls(name, info, len(rows), dict(values))
+
+    def is_called(self, pattern: str) -> bool:
+        return bool(re.fullmatch(pattern, snake(self.name)))
+
+    def always_has(self, path: Names) -> bool:
+        return len(self.values.get(path, ())) == self.rows
 
     def named(self, *patterns: str, deepest: int = _DEEPEST_PATH) -> list[Names]:
         """The paths that end in the first of these patterns that any does, shallowest first."""
@@ -82,6 +85,20 @@ class Sample:
 
 def snake(name: str) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).lower().strip("_")
+
+
+def _some_rows(db: Database, name: str, info: TableInfo) -> list[sa.RowMapping]:
+    query = sa.select(sa.text("*")).select_from(sa.table(sa.quoted_name(name, True)))
+    query = query.limit(SAMPLE_ROWS)
+    order = ["rowid"] if info.has_rowid else [db.quote(key) for key in info.primary_key]
+    try:
+        with db.reading():
+            rows = list(db.run(query).mappings())
+            if order and len(rows) == SAMPLE_ROWS:  # what was loaded last may differ
+                rows += db.run(query.order_by(sa.literal_column(order[0]).desc())).mappings()
+    except StoreError:  # a table that this role may not read is judged by its names
+        return []
+    return rows
 
 
 def _leaves(value: object, path: Names) -> Iterator[tuple[Names, object]]:
