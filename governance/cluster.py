@@ -13,7 +13,6 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -150,6 +149,12 @@ class Cluster:
                 )
         return len(self._client.run(_adopt, self._run, workers=list(alive), on_error="ignore"))
 
+    def _scheduler_answers(self) -> bool:
+        with suppress(Exception):
+            self._client.nthreads()
+            return bool(self._client.status == "running")
+        return False
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -161,7 +166,7 @@ class Cluster:
         except GovernanceError:
             raise
         except Exception as error:
-            if isinstance(error, OSError | CancelledError) or self._client.status != "running":
+            if not self._scheduler_answers():  # the error that Dask raises for this varies
                 raise GovernanceError(f"lost the Dask scheduler at {self._address}") from None
             raise GovernanceError(
                 f"the cluster could not run a task ({type(error).__name__}); the scheduler and"

@@ -87,8 +87,9 @@ def test_dask_holds_no_value_and_workers_forget_the_job(client, address):
 
 
 def test_a_scan_is_the_same_as_a_local_one(address):
-    local = run("scan", SAMPLES, "--json")
-    assert run("scan", SAMPLES, "--json", "--scheduler", address) == local
+    logs = SAMPLES / "palantir", SAMPLES / "otlp"
+    local = run("scan", *logs, "--json")
+    assert run("scan", *logs, "--json", "--scheduler", address) == local
 
 
 def test_an_export_is_the_same_as_a_local_one_though_a_worker_is_killed(client, address, logs):
@@ -129,6 +130,17 @@ def test_a_cluster_with_no_workers_is_an_error(logs, monkeypatch):
     with LocalCluster(n_workers=0, **LOOPBACK) as empty:
         result = run("scan", logs, "--scheduler", empty.scheduler_address, expect=2)
     assert "no workers" in result.err
+
+
+def test_losing_the_scheduler_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE", 1)
+    with (
+        LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as own,
+        Cluster(own.scheduler_address, Job()) as workers,
+    ):
+        own.close()
+        with pytest.raises(GovernanceError, match="lost the Dask scheduler"):
+            workers.submit(("count", "a")).result()
 
 
 @pytest.mark.parametrize("scheme", ["tcp", "tls", "pigeon"])

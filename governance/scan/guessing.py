@@ -111,7 +111,7 @@ def _classify(result: Guess, path: Path, values: list[Any]) -> bool:
         field_class, fact = "time", "time"
     elif names.RATING.fullmatch(name) or _is_rating_within(path):
         field_class, fact = "rating", "feedback"
-    elif names.SCORE.fullmatch(name) and len(path) == 1 and name in ("score", "grade"):
+    elif name == "score" and len(path) == 1:
         field_class = "rating"
     elif names.SPAN.fullmatch(name) and _are_ids(values) and not names.PARENT.fullmatch(name):
         field_class, fact = "trace", "span"
@@ -122,7 +122,7 @@ def _classify(result: Guess, path: Path, values: list[Any]) -> bool:
     elif names.TENANT.fullmatch(name) and _are_ids(values):
         result.note("tenant", path)  # a tenant may be a person, so it is not classed
         return False
-    elif _is_anonymous(path) and names.OPERATIONAL.fullmatch(name) and _all(_CODE, values):
+    elif _is_anonymous(path) and _is_operational(path) and _all(_CODE, values):
         field_class = "operational"
     elif _is_anonymous(path) and names.LABEL.fullmatch(name) and _all(_CODE, values):
         field_class = "label"
@@ -190,6 +190,14 @@ def _choose_subject(result: Guess) -> None:
     if subjects := result.facts.get("subject"):
         best = min(map(rank, subjects))
         result.facts["subject"] = [path for path in subjects if rank(path) == best]
+
+
+def _is_operational(path: Path) -> bool:
+    name = name_of(path)
+    in_frame = all(names.FRAME.fullmatch(names.snake_case(key)) for key in path[:-1])
+    return bool(
+        names.OPERATIONAL.fullmatch(name) or (in_frame and names.OF_THE_RECORD.fullmatch(name))
+    )
 
 
 def _is_rating_within(path: Path) -> bool:

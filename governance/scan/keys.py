@@ -14,7 +14,7 @@ _WORDS = re.compile(r"[@$_]*[^\W\d_]+(?:[ _.:/-]+[^\W\d_]+|[_.]?\d{1,3}(?!\d)[^\
 _LONGEST = 120
 _MOST_WORDS = 4
 """Of those that spaces separate. More make a sentence."""
-_MOST_RARE_KEYS = 15
+_MOST_KEYS, _MOST_RARE_KEYS = 300, 15
 _PERSONAL = ("USER_ID", "PERSON", "USERNAME", "EMAIL_ADDRESS")
 
 
@@ -67,7 +67,8 @@ def mentions(key: str, words: set[str]) -> bool:
 def is_a_map(keys: Mapping[str, int]) -> bool:
     """Whether an object's keys, given with their counts, are too many and rare to be fields."""
     rare = sum(count <= 2 for count in keys.values())
-    return rare > _MOST_RARE_KEYS and sum(map(_is_field_name, keys)) < len(keys) / 10
+    too_many = rare > _MOST_RARE_KEYS or len(keys) > _MOST_KEYS
+    return too_many and sum(map(_is_field_name, keys)) < len(keys) / 10
 
 
 def _is_field_name(key: str) -> bool:

@@ -5,9 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from governance.sanitize.report import Problem
-from governance.scan.keys import is_a_map, mentions
-from governance.scan.survey import HIDDEN, Field, Step, Survey
-from governance.scan.vocabulary import is_usual
+from governance.scan.survey import Field, Survey
 
 
 @dataclass(frozen=True)
@@ -45,19 +43,11 @@ class ScanReport:
 
 
 def field_reports(survey: Survey) -> list[FieldReport]:
-    """Without the keys that only the whole input shows to be data."""
-    members: dict[tuple[str, tuple[Step, ...]], Counter[str]] = {}
-    for (record, path, _), count in survey.fields.items():
-        for depth, step in enumerate(path):
-            members.setdefault((record, path[:depth]), Counter())[step.key] += count
-    maps = {parent for parent, keys in members.items() if is_a_map(keys)}
-
     def row(one: Field) -> tuple[str, str, str]:
-        keys = []
-        for depth, (key, free) in enumerate(one.path):
-            in_a_map = (one.record, one.path[:depth]) in maps and not is_usual(key)
-            keys.append(HIDDEN if free and (in_a_map or mentions(key, survey.people)) else key)
-        return one.record, ".".join(keys) or "(value)", one.field_class
+        """A number in a flat key, as in `prompt.0.role`, is a list position."""
+        parts = ".".join(step.key for step in one.path).split(".")
+        path = ".".join("*" if part.isdecimal() else part for part in parts)
+        return one.record, path or "(value)", one.field_class
 
     counts: Counter[tuple[str, str, str]] = Counter()
     findings: dict[tuple[str, str, str], Counter[str]] = {}

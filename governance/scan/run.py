@@ -16,7 +16,8 @@ from governance.scan.findings import question_for_key
 from governance.scan.keys import mentions
 from governance.scan.report import ScanReport, field_reports
 from governance.scan.sampling import unrecognised_documents
-from governance.scan.survey import Field, Step, Survey, Surveyor
+from governance.scan.survey import Field, Step, Survey
+from governance.scan.surveyor import Surveyor
 from governance.workers import Workers
 from governance.workspace import PathLike, Workspace
 
@@ -60,8 +61,11 @@ def scan_files(
             else:
                 readings.append(reading)
 
+    total.hide_keys(lambda key, parent: not mentions(key, total.people))
     names = {reading: _shown_name(reading, surveyor, total) for reading in readings}
     problems += ((one, one.failure.line, str(one.failure)) for one in readings if one.failure)
+    problems += ((one, None, str(one.not_data)) for one in readings if one.may_hold_logs)
+    others = [one for one in readings if one.not_data and not one.may_hold_logs]
     findings: Counter[str] = Counter()
     for (_, type), count in total.findings.items():
         findings[type] += count
@@ -71,7 +75,7 @@ def scan_files(
         findings=dict(sorted(findings.items())),
         fields=field_reports(total),
         manifests=total.manifests,
-        not_logs=[Problem(names[one], None, one.not_data) for one in readings if one.not_data],
+        not_logs=[Problem(names[one], None, str(one.not_data)) for one in others],
         unread_records=total.unread,
         unread=[Problem(names[reading], line, cause) for reading, line, cause in problems],
     )
@@ -89,8 +93,8 @@ def draft_profile_for(
     documents = unrecognised_documents(list_inputs(_locations(inputs)), catalog, fallbacks=False)
     if not documents:
         raise GovernanceError(
-            "there is nothing to draft: each record that could be read has a profile already;"
-            " `governance scan` shows which"
+            "there is nothing to draft: no record could be read, or each has a profile already;"
+            " `governance scan` tells which"
         )
     while any(profile.name == name for profile in catalog.profiles):
         name += "-2"

@@ -1,37 +1,25 @@
-"""Surveys one block of documents. It is all that a worker needs, and it touches no file."""
+"""The counts that a scan gathers, by field."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from governance.containers.base import Block, Unreadable
-from governance.formats.catalog import Catalog, RecordType, is_manifest
-from governance.formats.classes import CONTENT, class_of
-from governance.formats.jsontext import Malformed, TooDeep
-from governance.formats.records import Record, RecordReader
-from governance.policy import Policy
-from governance.sanitize.places import Leaf, Place, Places, leaves
-from governance.scan.findings import Examiner, Question, question_for, question_for_key
-from governance.scan.keys import KeyCheck, personal_words
+from governance.scan.keys import is_a_map
+from governance.scan.vocabulary import is_usual
 
-HIDDEN = "<key>"
-"""Stands in a path for a key that may be somebody's data."""
-KEYS = "(keys)"
-"""The path under which findings in keys are counted."""
-
-_SUBTREES = (*CONTENT, "media", "secret")
 _MOST_FIELDS = 20_000
 _MOST_WORDS = 200_000
-_MOST_PROBLEMS = 1000
 
 
 class Step(NamedTuple):
     key: str
     free: bool = False
     """The profile does not spell it out."""
+
+
+HIDDEN = Step("<key>")
+"""Stands in a path for a key that may be somebody's data."""
 
 
 class Field(NamedTuple):
@@ -42,12 +30,12 @@ class Field(NamedTuple):
 
 @dataclass
 class Survey:
-    """Counts for a block or a run. Only `people` holds anything of the values."""
+    """Counts for a block or a run. Until they are hidden, its keys may be personal."""
 
     records: Counter[str] = field(default_factory=Counter)
     manifests: int = 0
-    fields: Counter[Field] = field(default_factory=Counter)
-    findings: Counter[tuple[Field, str]] = field(default_factory=Counter)
+    fields: Counter[Field] = field(default_factory=Counter, repr=False)
+    findings: Counter[tuple[Field, str]] = field(default_factory=Counter, repr=False)
     people: set[str] = field(default_factory=set, repr=False)
     """Words from names and user ids, by which keys and file names are told to be personal."""
     unread: int = 0
@@ -65,119 +53,30 @@ class Survey:
             self.findings[self._bounded(one), type] += count
         self.people.update(sorted(other.people)[: max(_MOST_WORDS - len(self.people), 0)])
 
+    def hide_keys(self, may_show: Callable[[str, str], bool]) -> None:
+        """Merge the free keys of maps, and those that fail a test of a key and its parent."""
+        members: dict[tuple[str, tuple[Step, ...]], Counter[str]] = {}
+        for (record, path, _), count in self.fields.items():
+            for depth, step in enumerate(path):
+                members.setdefault((record, path[:depth]), Counter())[step.key] += count
+        maps = {parent for parent, keys in members.items() if is_a_map(keys)}
+
+        def shown(one: Field) -> Field:
+            steps = list(one.path)
+            for depth, (key, free) in enumerate(one.path):
+                in_a_map = (one.record, one.path[:depth]) in maps and not is_usual(key)
+                parent = one.path[depth - 1].key if depth else ""
+                if free and (in_a_map or not may_show(key, parent)):
+                    steps[depth] = HIDDEN
+            return one._replace(path=tuple(steps))
+
+        fields, findings = self.fields, self.findings
+        self.fields, self.findings = Counter(), Counter()
+        for one, count in fields.items():
+            self.fields[shown(one)] += count
+        for (one, type), count in findings.items():
+            self.findings[shown(one), type] += count
+
     def _bounded(self, one: Field) -> Field:
         fits = one in self.fields or len(self.fields) < _MOST_FIELDS
         return one if fits else one._replace(path=(Step("**"),))
-
-
-@dataclass
-class Surveyor:
-    policy: Policy
-    catalog: Catalog
-
-    def survey(self, block: Block) -> Survey:
-        survey = Survey()
-        asked: list[tuple[int, Field, Question]] = []
-        problems: dict[int, str] = {}
-        # Kept for one block only, so that a path is the same whichever worker names it.
-        named: dict[object, Field] = {}
-        for index, document in enumerate(block.documents()):
-            if type(document) is Unreadable:
-                problems[index] = document.cause
-            elif is_manifest(document):
-                survey.manifests += 1
-            else:
-                try:
-                    for record in _within(self._reader.read(document)):
-                        asked += ((index, *one) for one in self._count(record, survey, named))
-                except (ValueError, RecursionError) as error:
-                    problems[index] = _cause(error)
-
-        answers = self.examiner.answer(question for _, _, question in asked)
-        for index, one, question in asked:
-            if (found := answers[question]) is None:
-                problems[index] = "a detector failed or timed out"
-            for finding in found or ():
-                survey.findings[one, finding.type] += 1
-        survey.people = personal_words({one for found in answers.values() for one in found or ()})
-        survey.unread = len(problems)
-        first = islice(sorted(problems.items()), _MOST_PROBLEMS)
-        survey.problems = [(block.line_of(index), cause) for index, cause in first]
-        return survey
-
-    def _count(
-        self, record: Record, survey: Survey, named: dict[object, Field]
-    ) -> Iterator[tuple[Field, Question]]:
-        """Count the record and its fields, and yield what is to be asked about them."""
-        kind = record.type or self.catalog.unknown
-        if kind.holds_records and type(record.value) is str:
-            kind = self.catalog.unknown  # the records within a string cannot be told apart
-        survey.records[kind.name] += not record.carrier
-        free: list[str] = []
-        for leaf in leaves(self._places.root(kind), record.value, free):
-            field_class = class_of(leaf.place.stated, leaf.value)
-            identity = kind, leaf.path, leaf.place, field_class
-            if not (one := named.get(identity)):
-                one = named[identity] = Field(kind.name, self._path(kind, leaf, free), field_class)
-            survey.fields[one] += 1
-            if question := question_for(leaf, field_class):
-                yield one, question
-        keys = Field(kind.name, (Step(KEYS),), "unclassified")
-        yield from ((keys, question_for_key(key)) for key in free)
-
-    def _path(self, kind: RecordType, leaf: Leaf, free: list[str]) -> tuple[Step, ...]:
-        """Content ends in `**`: its keys are content too."""
-        steps: list[Step] = []
-        place: Place = self._places.root(kind)
-        parent = ""
-        for key in leaf.path:
-            place = place.item if key == "*" else place.members[key]
-            # `place` has not passed the guards, so it may miss that a rule spells the key out.
-            if key == "*" or place.named or key not in free:
-                steps.append(Step(_positionless(key)))
-            elif leaf.place.stated in _SUBTREES:
-                return (*steps, Step("**"))
-            elif self._keys.may_show(key, parent):
-                steps.append(Step(_positionless(key), free=True))
-            else:
-                steps.append(Step(HIDDEN))
-            parent = key
-        return tuple(steps)
-
-    @cached_property
-    def examiner(self) -> Examiner:
-        return Examiner(self.policy)
-
-    @cached_property
-    def _keys(self) -> KeyCheck:
-        return KeyCheck(self.examiner.finder)
-
-    @cached_property
-    def _reader(self) -> RecordReader:
-        return RecordReader(self.catalog)
-
-    @cached_property
-    def _places(self) -> Places:
-        return Places()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Surveyor, (self.policy, self.catalog)
-
-
-def _within(record: Record) -> Iterator[Record]:
-    """Envelopes too, which have fields of their own. A bare list has none."""
-    if record.type or not record.carrier:
-        yield record
-    for held in record.held:
-        yield from _within(held)
-
-
-def _positionless(key: str) -> str:
-    return ".".join("*" if part.isdecimal() else part for part in key.split("."))
-
-
-def _cause(error: Exception) -> str:
-    """Only our own messages are known not to quote the record."""
-    if isinstance(error, RecursionError):
-        return str(TooDeep())
-    return str(error) if isinstance(error, Malformed) else "it holds a value that cannot be read"

@@ -45,13 +45,19 @@ OTHER_TIME = re.compile(r"expir|due|deadline|until|valid|sched|birth|born|dob|si
 RATING = _ending(
     r"rating|thumbs?(_up|_down)?|vote|stars|liked?|helpful|verdict|csat|feedback|is_positive"
 )
-SCORE = _ending("score|grade")
 KIND = _ending("type|kind|event(_name)?")
 
 OPERATIONAL = re.compile(
-    r"((event|record|span|step|error|log|llm|http)_)?(type|kind|level|status|code|model|method)"
-    r"|event(_name)?|model_(name|id)|llm|engine|provider|vendor|severity|role|env(ironment)?"
-    r"|service|(\w+_)?version|(finish|stop)_reason|ok|success|stream(ing)?|cached"
+    r"(event|record|span|step|error|log|llm|http|status)_(type|kind|level|status|code|model|method)"
+    r"|event_name|model(_name|_id)?|llm|severity|env(ironment)?|(finish|stop)_reason"
+    r"|(\w+_)?version|ok|success|stream(ing)?|cached"
+)
+OF_THE_RECORD = re.compile(
+    r"type|kind|level|status|method|event|role|service|provider|vendor|engine"
+)
+"""Operational when said of the record, but not of a card or a patient within it."""
+FRAME = re.compile(
+    r"attributes|meta(data)?|data|payload|content|request|response|llm|http|span|event"
 )
 LABEL = re.compile(r"(tool|function|operation|op|span|step)(_name)?|logger|tags")
 COUNT = re.compile(
@@ -81,7 +87,7 @@ BY_PERSON = _ending(r"(by|per)_(user|customer|name|person|member|author|email)|p
 NOT_PEOPLE = _ending(r"headers|parameters|filters|providers|layers|counters|timers|identifiers")
 
 _ALL = [*TRACE, SPAN, PARENT, OWN_ID, SESSION, SUBJECT, OTHER_PERSON, AGENT, TENANT, TIME, RATING]
-_ALL += [SCORE, KIND, OPERATIONAL, LABEL, COUNT, *CONTENT.values()]
+_ALL += [KIND, OPERATIONAL, OF_THE_RECORD, LABEL, COUNT, *CONTENT.values()]
 
 
 def is_usual(key: str) -> bool:

@@ -21,7 +21,13 @@ STEPS = [
         "utterance": f"write to {EMAIL}",
         "llm": "gpt-4o",
         "took_ms": 310,
-        "desk": {"dob": "1995-03-04", "phone": 1765550143, "sums": {"john_smith": 1, EMAIL: 2}},
+        "code": "884412",
+        "desk": {
+            "status": "evicted",
+            "dob": "1995-03-04",
+            "phone": 1765550143,
+            "sums": {"john_smith": 1, EMAIL: 2},
+        },
     }
     for number in range(8)
 ]

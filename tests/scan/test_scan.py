@@ -8,7 +8,7 @@ from governance.scan.run import scan_files
 from tests.support import SAMPLES, event, planted_values, run, write_lines
 
 EMAIL = "maria.keller@example.org"
-VENDORS = sorted(folder for folder in SAMPLES.iterdir() if folder.is_dir())
+VENDORS = sorted({file.parent for file in SAMPLES.glob("*/*.json*")})
 
 
 def fields(*records, **options):
@@ -129,8 +129,8 @@ def test_unreadable_input_exits_3(content):
 
 def test_the_check_does_not_pass_a_file_that_it_cannot_look_into():
     write_lines("out/a.jsonl", [{"a": 1}])
-    Path("out/notes.bin").write_bytes(b"\0" + EMAIL.encode())
-    assert "notes.bin" in run("scan", "out").err
+    Path("out/notes.txt").write_text(f"Ask {EMAIL}")
+    assert "notes.txt" in run("scan", "out").err
     run("scan", "out", "--fail-on-findings", expect=3)
 
 
