@@ -6,13 +6,15 @@ from governance.containers.base import MAX_DOCUMENT_BYTES, BadFile
 
 
 class Buffer:
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
+    def __init__(self, stream: IO[bytes], block_bytes: int) -> None:
+        self._stream, self.block_bytes = stream, block_bytes
         self.data, self.ended = b"", False
         self.line, self.offset = 1, 0
         """Where in the stream `data` starts."""
 
-    def fill(self, size: int) -> None:
+    def fill(self, size: int = 0) -> None:
+        """Have at least this much, or a block, unless the stream ends first."""
+        size = max(size, self.block_bytes)
         while not self.ended and (wanted := size - len(self.data)) > 0:
             more = self._stream.read(wanted)
             self.ended = not more

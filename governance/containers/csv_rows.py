@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO, Any, NamedTuple
 
-from governance.containers.base import BLOCK_BYTES, OMIT, Block, Edit, Unreadable
+from governance.containers.base import OMIT, Block, Edit, Unreadable
 from governance.containers.buffer import Buffer
 from governance.containers.cells import (
     Row,
@@ -28,8 +28,10 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.eE+-]*$)")
 
 
 class CsvFile:
-    def __init__(self, stream: IO[bytes], layout: Layout, catalog: Catalog) -> None:
-        self._buffer, self._layout = Buffer(stream), layout
+    def __init__(
+        self, stream: IO[bytes], layout: Layout, catalog: Catalog, block_bytes: int
+    ) -> None:
+        self._buffer, self._layout = Buffer(stream, block_bytes), layout
         self._nested = catalog.columns_with_records(layout.columns)
 
     def writer(self, stream: IO[bytes]) -> "CsvWriter":
@@ -37,16 +39,16 @@ class CsvFile:
 
     def blocks(self) -> Iterator[Block]:
         buffer, layout = self._buffer, self._layout
-        buffer.fill(max(layout.start, BLOCK_BYTES))
+        buffer.fill(layout.start)
         above = buffer.take(layout.start)
         while buffer.data or above or not buffer.ended:
-            buffer.fill(BLOCK_BYTES)
+            buffer.fill()
             rows = layout.cut(buffer.data, buffer.ended)
             if rows or above:
                 yield CsvBlock(layout, self._nested, above, rows, buffer.line)
                 buffer.take(sum(map(len, rows)))
                 above = b""
-            else:
+            elif not buffer.ended:
                 buffer.grow("a row has a quote that is never closed")
 
 

@@ -202,7 +202,7 @@ class ItemsBlock:
         documents = list(map(parse, self.texts))
         if not self.path:
             return documents
-        return [one if type(one) is Unreadable else _nest(self.path, [one]) for one in documents]
+        return [one if type(one) is Unreadable else nest(self.path, [one]) for one in documents]
 
     def sizes(self) -> list[int]:
         return list(map(len, self.texts))
@@ -270,8 +270,8 @@ class EdgeBlock:
         return self.render([edited_value(documents[0], edits[0])] if edits else documents)
 
 
-def _nest(path: tuple[str, ...], value: Any) -> Any:
-    return {path[0]: _nest(path[1:], value)} if path else value
+def nest(path: tuple[str, ...], value: Any) -> Any:
+    return {path[0]: nest(path[1:], value)} if path else value
 
 
 def _list_at(path: tuple[str, ...], document: Any) -> list[Any]:

@@ -1,10 +1,10 @@
 """Cuts JSON text into blocks: lines, indented documents back to back, arrays and envelopes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import IO
 
-from governance.containers.base import BLOCK_BYTES, BadFile, Block, Unreadable
+from governance.containers.base import BadFile, Block, Unreadable
 from governance.containers.buffer import Buffer
 from governance.containers.json_blocks import (
     BOM,
@@ -12,27 +12,29 @@ from governance.containers.json_blocks import (
     ItemsBlock,
     JsonWriter,
     TextBlock,
+    nest,
     parse,
 )
 from governance.containers.json_syntax import BOUNDARY, STRING, skip_space, value_end
+from governance.formats.catalog import Catalog
 from governance.formats.jsontext import MAX_DEPTH
 
-IsEnvelope = Callable[[tuple[str, ...]], bool]
-"""Whether the list under these keys is one in which an envelope carries its records."""
+_WHOLE_UP_TO = 4
+"""An envelope of up to this many blocks is read as one document."""
 
 _KEY = re.compile(rb"\s*+,?\s*+(%s)\s*+:\s*+" % STRING.pattern)
 _AFTER_ITEM = re.compile(rb"\s*+(?:(\])|,\s*+(?=\S))")
 
 
 class JsonStream:
-    def __init__(self, stream: IO[bytes], is_envelope: IsEnvelope) -> None:
-        self._buffer, self._is_envelope = Buffer(stream), is_envelope
+    def __init__(self, stream: IO[bytes], catalog: Catalog, block_bytes: int) -> None:
+        self._buffer, self._catalog = Buffer(stream, block_bytes), catalog
 
     def writer(self, stream: IO[bytes]) -> JsonWriter:
         return JsonWriter(stream)
 
     def blocks(self) -> Iterator[Block]:
-        self._buffer.fill(BLOCK_BYTES)
+        self._buffer.fill()
         while self._buffer.data:
             if cut := len(self._buffer.data) if self._buffer.ended else self._last_boundary():
                 line, offset = self._buffer.line, self._buffer.offset
@@ -43,7 +45,7 @@ class JsonStream:
                 yield from self._list_blocks(*found)
             else:
                 self._grow()
-            self._buffer.fill(BLOCK_BYTES)
+            self._buffer.fill()
 
     def _last_boundary(self) -> int:
         buffer = self._buffer.data
@@ -76,9 +78,21 @@ class JsonStream:
             if not key or type(name := parse(key[1])) is Unreadable:
                 return None
             path, position = (*path, name), key.end()
-        if buffer.startswith(b"[", position) and (not path or self._is_envelope(path)):
+        if buffer.startswith(b"[", position) and (not path or self._is_envelope(path, position)):
             return path, position + 1
         return None
+
+    def _is_envelope(self, path: tuple[str, ...], list_start: int) -> bool:
+        """Items are read without the rest of their document, so they must need none of it."""
+        buffer = self._buffer.data
+        start = skip_space(buffer, list_start + 1)
+        if len(buffer) < _WHOLE_UP_TO * self._buffer.block_bytes:
+            return False
+        if not (end := value_end(buffer, start)):
+            return False
+        so_far = parse(buffer[self._start(0) : end] + b"]" + b"}" * len(path))
+        alone = nest(path, [parse(buffer[start:end])])
+        return all(self._catalog.is_envelope(document, path) for document in (so_far, alone))
 
     def _list_blocks(self, path: tuple[str, ...], start: int) -> Iterator[Block]:
         first_line = self._buffer.line
@@ -86,7 +100,7 @@ class JsonStream:
         yield EdgeBlock(path, first_line)
         while True:
             self._buffer.take(skip_space(self._buffer.data, 0))
-            self._buffer.fill(BLOCK_BYTES)
+            self._buffer.fill()
             if self._buffer.data.startswith(b"]"):
                 break
             if block := self._items(path):
@@ -114,6 +128,8 @@ class JsonStream:
             following = after.start(1) if after[1] else after.end()
             line += buffer.count(b"\n", position, following)
             position = following
+            if position >= self._buffer.block_bytes:
+                break
         separator = b",\n" if line > self._buffer.line else b","
         self._buffer.take(position)
         return ItemsBlock(texts, lines, path, separator) if texts else None

@@ -1,13 +1,13 @@
 """Tells from a file's first bytes what it is, since its name may lie."""
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from governance.containers.base import (
+    BLOCK_BYTES,
     MAX_DOCUMENT_BYTES,
     BadFile,
     Block,
@@ -18,16 +18,13 @@ from governance.containers.base import (
 from governance.containers.compression import CODECS, expanded
 from governance.containers.csv_layout import find_layout
 from governance.containers.csv_rows import CsvFile
-from governance.containers.json_blocks import BOM
 from governance.containers.json_stream import JsonStream
-from governance.containers.other_files import SQLITE_WORKING_FILE, is_text, not_data
+from governance.containers.sniffing import SQLITE_WORKING_FILE, is_json, is_text, not_data
 from governance.containers.sqlite_rows import SqliteFile
 from governance.extras import require
 from governance.formats.catalog import Catalog
 
 _HEAD_BYTES = 2**16
-_JSON_START = re.compile(rb'\s*(\{\s*(["}]|\Z)|\[\s*([\[\]{"]|\Z)|"\{|\Z)')
-_JSON_LINE = re.compile(rb'^\{\s*".*\}\r?$', re.MULTILINE)
 
 
 class LogFile:
@@ -36,13 +33,13 @@ class LogFile:
     Raises `NotData` if it is in no format that holds records, and `BadFile` if it cannot be read.
     """
 
-    def __init__(self, stream: IO[bytes], catalog: Catalog) -> None:
+    def __init__(self, stream: IO[bytes], catalog: Catalog, block_bytes: int = BLOCK_BYTES) -> None:
         with _reading():
             head, stream = _peek(stream)
             self._codec = next((codec for codec in CODECS if head.startswith(codec.magic)), None)
             if self._codec:
                 head, stream = _peek(expanded(self._codec, stream))
-            self.container = _container(head, stream, catalog)
+            self.container = _container(head, stream, catalog, block_bytes)
         self.compression = self._codec.name if self._codec else None
         self.editable = not isinstance(self.container, SqliteFile)
         """Whether its blocks can be `edited`. A database is changed through its own engine."""
@@ -64,28 +61,26 @@ class LogFile:
             stream.close()
 
 
-def _container(head: bytes, stream: IO[bytes], catalog: Catalog) -> Container:
+def _container(head: bytes, stream: IO[bytes], catalog: Catalog, size: int) -> Container:
     path = _path(stream)
     if path and not head and path.name.endswith(("-wal", "-shm", "-journal")):
         raise NotData(SQLITE_WORKING_FILE)
     if head.startswith(b"SQLite format 3\0"):
-        return SqliteFile(path or _whole(stream, "SQLite"), catalog)
+        return SqliteFile(path or _whole(stream, "SQLite"), catalog, size)
     if head.startswith(b"PAR1\x15"):
         require("pyarrow", "parquet")
         from governance.containers.parquet import ParquetFile
 
         seekable = stream if stream.seekable() else io.BytesIO(_whole(stream, "Parquet"))
-        return ParquetFile(seekable, catalog)
+        return ParquetFile(seekable, catalog, size)
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise BadFile("this is UTF-16 text; save it as UTF-8")
-    text = head.removeprefix(BOM)
-    if _JSON_START.match(text):
-        return JsonStream(stream, catalog.is_envelope)
-    if is_text(head) and (layout := find_layout(head, len(head) < _HEAD_BYTES, catalog)):
-        return CsvFile(stream, layout, catalog)
-    # A first line may be a banner, the end of a record cut off, or the hole that a crash left.
-    if _JSON_LINE.search(text.lstrip(b"\0")) and is_text(text.lstrip(b"\0")):
-        return JsonStream(stream, catalog.is_envelope)
+    if is_json(head):
+        return JsonStream(stream, catalog, size)
+    if is_text(head.partition(b"\n")[0]) and (
+        layout := find_layout(head, len(head) < _HEAD_BYTES, catalog)
+    ):
+        return CsvFile(stream, layout, catalog, size)
     raise not_data(head)
 
 

@@ -27,7 +27,8 @@ _CODECS = {"UNCOMPRESSED": "none", "GZIP": "gzip", "ZSTD": "zstd", "BROTLI": "br
 
 
 class ParquetFile:
-    def __init__(self, stream: IO[bytes], catalog: Catalog) -> None:
+    def __init__(self, stream: IO[bytes], catalog: Catalog, block_bytes: int) -> None:
+        self._block_bytes = block_bytes
         with _arrow_errors():
             self._file = pq.ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
             self._schema = self._file.schema_arrow
@@ -62,7 +63,7 @@ class ParquetFile:
             size = max(size, first.nbytes)
         if size > MAX_DOCUMENT_BYTES:
             raise BadFile(f"a row is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB", row)
-        return int(min(BLOCK_BYTES // max(size, 1) + 1, _MOST_ROWS))
+        return int(min(self._block_bytes // max(size, 1) + 1, _MOST_ROWS))
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from governance.containers.base import (
-    BLOCK_BYTES,
     MAX_DOCUMENT_BYTES,
     OMIT,
     BadFile,
@@ -31,8 +30,8 @@ TABLE, JOINED = "@table", "@joined"
 class SqliteFile:
     """`source` is the file's path, by which its write-ahead log is found, or else its bytes."""
 
-    def __init__(self, source: Path | bytes, catalog: Catalog) -> None:
-        self._source, self._catalog = source, catalog
+    def __init__(self, source: Path | bytes, catalog: Catalog, block_bytes: int) -> None:
+        self._source, self._catalog, self._block_bytes = source, catalog, block_bytes
         with self._connected() as database:
             self._schema = Schema.read(database)
 
@@ -61,7 +60,7 @@ class SqliteFile:
         for row in self._rows(database, table):
             rows.append(row)
             sizes.append(sum(len(cell) if isinstance(cell, str) else 8 for cell in row.values()))
-            if (total := total + sizes[-1]) >= BLOCK_BYTES:
+            if (total := total + sizes[-1]) >= self._block_bytes:
                 yield SqliteBlock(table, rows, sizes, first)
                 first, rows, sizes, total = first + len(rows), [], [], 0
         if rows:

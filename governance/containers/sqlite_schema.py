@@ -54,7 +54,7 @@ class Schema:
         """SQL that joins the rows above `t`, nearest first, and their ids: table, column, SQL."""
         joins: list[str] = []
         borrowed = []
-        waiting = [(table, "t", (table.name,))]
+        waiting: list[tuple[Table, str, tuple[str, ...]]] = [(table, "t", (table.name,))]
         for child, alias, path in waiting:
             for column, name, key in child.references:
                 parent = self.tables.get(name.lower())
@@ -72,7 +72,8 @@ class Schema:
 def _table(database: sqlite3.Connection, name: str) -> Table:
     columns = 'SELECT name, upper(type), "notnull" FROM pragma_table_info(?)'
     references = """
-        SELECT "from", "table", coalesce("to", (SELECT name FROM pragma_table_info("table") WHERE pk))
+        SELECT "from", "table",
+               coalesce("to", (SELECT name FROM pragma_table_info("table") WHERE pk))
         FROM pragma_foreign_key_list(?) GROUP BY id HAVING count(*) = 1"""
     ids = """
         SELECT part.name FROM pragma_index_list(?) AS i, pragma_index_info(i.name) AS part

@@ -192,16 +192,15 @@ class Catalog:
             if any(mark.choice for mark in (*cursor.here, *cursor.pending))
         }
 
-    def is_envelope(self, path: tuple[str, ...]) -> bool:
-        """Whether some envelope carries its records in a list under these keys."""
-        for record_type in self.top.types:
-            if record_type.spec.envelope:
-                cursor = record_type.layout
-                for key in path:
-                    cursor = cursor.members[key]
-                if any(mark.choice for mark in cursor.item.here):
-                    return True
-        return False
+    def is_envelope(self, document: Any, path: tuple[str, ...]) -> bool:
+        """Whether this is an envelope that carries its records in the list under these keys."""
+        record_type = self.top.pick(document)
+        if not (record_type and record_type.envelope):
+            return False
+        cursor = record_type.layout
+        for key in path:
+            cursor = cursor.members[key]
+        return any(mark.choice for mark in cursor.item.here)
 
 
 def is_manifest(document: object) -> bool:

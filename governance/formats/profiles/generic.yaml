@@ -46,7 +46,7 @@ records:
     cuts: {trace: {"{message_id,log_id,id}": '^((?=.*[A-Za-z]).{16,})$'}}
 
   emptied_envelope:
-    when: ["[{records,events,logs,traces,spans,data,results,items,rows}=]"]
+    when: ["[{records,events,logs,traces,spans,data,results,items,rows,feedback,runs,post,patch}=]"]
     envelope: true
     extends: envelope
 

@@ -4,7 +4,7 @@ description: Langfuse traces, observations and scores, from downloads, the API, 
 zoneless_times: utc
 records:
   download:
-    when: ["[trace.id][observations]"]
+    when: ["[trace.id][observations]", "[observations.0.traceId][!id]"]
     envelope: true
     holds: {trace: inline_trace, observations.*: inline_observation, scores.*: inline_score}
 

@@ -7,6 +7,7 @@ records:
     when:
       - "[{post,patch,runs}.0.{dotted_order,run_type}][!trace_id][!id]"
       - "[post=][patch=]"
+      - "[runs=][cursors]"
     envelope: true
     holds: {"{post,patch,runs}.*": listed_run}
 
