@@ -8,6 +8,7 @@ from pathlib import Path
 
 from governance.detect.rules import DetectionRules
 from governance.errors import GovernanceError
+from governance.formats.selectors import parse_selector
 from governance.policy.model import ACTIONS, FindingAction, PolicySpec, Retention, RoleSpec
 from governance.policy.roles import Role, Rule
 from governance.yamlfile import Source, read_yaml, suggest
@@ -118,6 +119,12 @@ def _class_rules(role: str, spec: RoleSpec, source: Source) -> dict[str, Rule]:
 
 def _path_rules(role: str, spec: RoleSpec, source: Source) -> list[Rule]:
     """The strictest come first, and so win between equally precise selectors."""
+    spellings: dict[frozenset[object], str] = {}
+    for text in spec.paths:
+        first = spellings.setdefault(frozenset(one.steps for one in parse_selector(text)), text)
+        if first != text:
+            cause = f"selects the same as {first}; keep only one"
+            raise source.error(("roles", role, "paths", text), cause, key=True)
     return [
         Rule(role, "path", text, action, source.at("roles", role, "paths", text, key=True))
         for text, action in sorted(spec.paths.items(), key=lambda rule: ACTIONS.index(rule[1]))

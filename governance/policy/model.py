@@ -27,6 +27,10 @@ class Rows(Model):
     agents: Annotated[Names, Field(min_length=1)] = ()
     kinds: Annotated[tuple[RunKind, ...], BeforeValidator(listed), Field(min_length=1)] = ()
 
+    def __str__(self) -> str:
+        limits = [f"{name} {', '.join(values)}" for name, values in self if values]
+        return " and ".join(limits) or "all traces"
+
 
 class RoleSpec(Model):
     """What one role sees and may do. What is left out comes from the role that it extends."""
@@ -42,8 +46,15 @@ class RoleSpec(Model):
     reveal: bool = Field(False, description="Whether it may decrypt tokens and resolve pseudonyms.")
     markings: Names = Field((), description="The markings that it holds.")
     require_purpose: bool = Field(False, description="Whether each use must state a purpose.")
-    purposes: Names = Field((), description="If given, each use must state one of these.")
+    purposes: Names = Field((), min_length=1, description="Each use must state one of these.")
     rows: Rows = Field(Rows.model_construct(), description="Limits on which traces it reads.")
+
+    @property
+    def purpose_rule(self) -> str:
+        """What it demands of a purpose, in words."""
+        if self.purposes:
+            return f"one of {', '.join(self.purposes)}"
+        return "must be stated" if self.require_purpose else "not needed"
 
 
 class Override(Model):
@@ -73,7 +84,20 @@ class Retention(Model):
     keep_at_most: OptionalDuration = Field(
         None, description="The age past which an exempt trace is deleted too."
     )
-    overrides: tuple[Override, ...] = ()
+    overrides: tuple[Override, ...] = Field((), description="Other TTLs for some traces.")
+
+    def in_words(self) -> dict[str, str]:
+        """Each setting, for reports."""
+        words = {
+            "TTL": str(self.ttl),
+            "Enforced": "yes" if self.enforce else "no",
+            "Exempt with": ", ".join(sorted(self.keep_when)) or "nothing",
+            "Exempt for at most": str(self.keep_at_most or "no limit"),
+        }
+        for override in sorted(self.overrides, key=lambda override: override.ttl.seconds):
+            scope = ", ".join(f"{key} {value}" for key, value in override if value and key != "ttl")
+            words[f"TTL for {scope}"] = str(override.ttl)
+        return words
 
 
 class PolicySpec(Model):
@@ -87,3 +111,6 @@ class PolicySpec(Model):
     detect: DetectionRules = Field(DetectionRules.model_construct())
     roles: dict[str, RoleSpec] = {}
     retention: Retention | None = None
+
+    def retention_in_words(self) -> dict[str, str]:
+        return self.retention.in_words() if self.retention else {"TTL": "none"}

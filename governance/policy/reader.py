@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from governance.errors import AccessDenied
-from governance.formats.classes import FIELD_CLASSES
 from governance.policy.loading import Policy
 from governance.policy.model import Rows
 from governance.policy.roles import Role, View
 
 Use = Literal["view", "export"]
+
+
+class PartialAccess(AccessDenied):
+    """The reader may see the logs, but not in the way that they asked to."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,19 @@ class Reader:
             return ()
         return tuple(r for r in self.roles if _admits(r.spec.rows, tenants, agents, evaluation))
 
+    def obstacle_to(self, agents: Iterable[str]) -> str:
+        """What to ask for, where `roles_for` gives no role."""
+        if missing := sorted(self.missing_markings(agents)):
+            return self._lacks(missing)
+        limits = "; ".join(f"{role.name} reads only {role.spec.rows}" for role in self.roles)
+        return f"{limits}; ask for a role with wider `rows`"
+
     def require_markings(self, place: str, markings: Iterable[str]) -> None:
         if missing := sorted(set(markings) - self.markings):
-            raise AccessDenied(
-                f"no access to {place}: {self.name} lacks the marking {', '.join(missing)}; "
-                "ask for a role that holds it"
-            )
+            raise AccessDenied(f"no access to {place}: {self._lacks(missing)}")
+
+    def _lacks(self, markings: Sequence[str]) -> str:
+        return f"{self.name} lacks the marking {', '.join(markings)}; ask for a role that holds it"
 
 
 def authorize(
@@ -66,12 +76,21 @@ def authorize(
     if not any(map(_sees_something, usable)):
         partial = any(map(_sees_something, held))
         others = [r.name for r in policy.roles.values() if r not in held and _allows(r, use)]
-        cause = "; ".join(reasons) if partial else "none of these roles may see any field"
-        advice = f". Roles that may {use}: {', '.join(others)}" if others else ""
-        raise AccessDenied(f"{'partial' if partial else 'no'} access: {cause}{advice}")
-    # A marking is a clearance of the person, so it counts whichever of their roles carries it.
-    markings = frozenset(marking for role in held for marking in role.spec.markings)
-    return Reader(policy, usable, markings, agent_markings or {}, reasons)
+        cause = "; ".join(reasons) if partial else _sees_nothing(roles)
+        advice = f". Roles to ask for, which may {use}: {', '.join(others)}" if others else ""
+        if partial:
+            raise PartialAccess(f"partial access: {cause}{advice}")
+        raise AccessDenied(f"no access: {cause}{advice}")
+    return Reader(policy, usable, markings_of(held), agent_markings or {}, reasons)
+
+
+def markings_of(roles: Iterable[Role]) -> frozenset[str]:
+    """A marking is a clearance of the person, so it counts whichever of their roles carries it."""
+    return frozenset(marking for role in roles for marking in role.spec.markings)
+
+
+def _sees_nothing(roles: Sequence[str]) -> str:
+    return f"{'+'.join(roles)} may see no field" if roles else "this reader has no role"
 
 
 def _obstacle(role: Role, use: Use, purpose: str | None) -> str | None:
@@ -90,9 +109,7 @@ def _allows(role: Role, use: Use) -> bool:
 
 
 def _sees_something(role: Role) -> bool:
-    view = View((role,))
-    actions = [rule.action for rule in role.paths] + [view.decide(c).action for c in FIELD_CLASSES]
-    return any(action != "drop" for action in actions)
+    return View((role,)).sees_something
 
 
 def _admits(rows: Rows, tenants: Set[str], agents: Set[str], evaluation: bool) -> bool:

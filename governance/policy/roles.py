@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, get_args
 
-from governance.formats.classes import CONTENT, FIELD_CLASSES, FieldClass
+from governance.formats.classes import CONTENT, FIELD_CLASSES, HARMLESS, FieldClass
 from governance.formats.cursor import Cursor, Rules
 from governance.formats.selectors import parse_selector
 from governance.policy.model import ACTIONS, Action, RoleSpec, TimeUnit
@@ -16,7 +16,7 @@ class Rule:
     """One line of a role."""
 
     role: str
-    kind: Literal["path", "class", "group", "default"]
+    kind: Literal["path", "class", "group", "default", "marking"]
     subject: str
     action: Action
     location: str = ""
@@ -24,7 +24,14 @@ class Rule:
     def __str__(self) -> str:
         if self.kind == "default":
             return f"{self.role}: no rule for {self.subject}"
+        if self.kind == "marking":
+            return f"{self.role} lacks the marking {self.subject}"
         return f"{self.role}.{'paths' if self.kind == 'path' else 'fields'}.{self.subject}"
+
+    @property
+    def cited(self) -> str:
+        """With the file and line that it is written on."""
+        return f"{self} ({self.location})" if self.location else str(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +99,8 @@ class View:
             ]
             ranked.sort(key=lambda entry: _openness(entry[0], entry[1][0]), reverse=True)
             winner, *others = dict.fromkeys(rule for _, rules in ranked for rule in rules)
-            decision = Decision(field_class, winner, tuple(others), ranked[0][0])
+            written = tuple(rule for rule in others if rule.kind != "default")
+            decision = Decision(field_class, winner, written, ranked[0][0])
             self._decisions[field_class, paths] = decision
         return self._decisions[field_class, paths]
 
@@ -108,8 +116,7 @@ class View:
     @cached_property
     def scrubs(self) -> bool:
         """Whether any field may be scrubbed, which takes a first pass to learn each session."""
-        by_path = (rule.action for role in self.roles for rule in role.paths)
-        return "scrub" in {*by_path, *(self.decide(one).action for one in FIELD_CLASSES)}
+        return "scrub" in self._may_decide
 
     @cached_property
     def cleans_kept(self) -> bool:
@@ -117,10 +124,31 @@ class View:
         classes: tuple[FieldClass, ...] = (*CONTENT, "user")
         return any(self.decide(one).action != "keep" for one in classes)
 
+    def cleans(self, decision: Decision) -> bool:
+        """For a `keep`. A role that keeps a class of personal data by name gets it as it is."""
+        if decision.rule.kind == "path":
+            return self.cleans_kept and decision.field_class not in ("user", "session")
+        return self.cleans_kept and decision.field_class in (*HARMLESS, "unclassified")
+
+    @cached_property
+    def sees_something(self) -> bool:
+        return self._may_decide != {"drop"}
+
+    @cached_property
+    def _may_decide(self) -> set[Action]:
+        by_path = (rule.action for role in self.roles for rule in role.paths)
+        return {*by_path, *(self.decide(one).action for one in FIELD_CLASSES)}
+
 
 def shows_more(action: Action, other: Action) -> bool:
     return ACTIONS.index(action) > ACTIONS.index(other)
 
 
-def _openness(role: Role, rule: Rule) -> tuple[int, int]:
-    return ACTIONS.index(rule.action), get_args(TimeUnit).index(role.spec.coarsen_to)
+def _openness(role: Role, rule: Rule) -> tuple[int, int, bool]:
+    fineness = get_args(TimeUnit).index(role.spec.coarsen_to) if rule.action == "coarsen" else 0
+    # What a path keeps may be cleaned where what a class keeps is not.
+    return ACTIONS.index(rule.action), fineness, rule.kind != "path"
+
+
+NOBODY = Role("nobody", RoleSpec.model_construct(), (), ())
+"""Stands in for a reader who has no role."""

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Checks a change to policy.yaml or governance.yaml against a git revision. It needs no logs or keys.
+# Run it at the root of the repository that holds them:  review-policy.sh origin/main
+# Exits 1 if a test fails or anyone's access widens.
+set -eu
+
+base=$(mktemp -d)
+trap 'rm -rf "$base"' EXIT
+git archive --output "$base/files.tar" "${1:?give the revision to compare with}"
+tar -xf "$base/files.tar" -C "$base"
+
+governance policy check
+governance policy test
+governance access matrix --html access-matrix.html
+governance access diff "$base/governance.yaml" governance.yaml

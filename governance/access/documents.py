@@ -1,0 +1,107 @@
+"""Documents as trees of records, and one record's way through sanitizing its document."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
+from operator import getitem
+from typing import Any
+
+from governance.containers.base import OMIT, Block, Unreadable
+from governance.formats.catalog import Choice, RecordType, is_manifest
+from governance.formats.facts import Facts
+from governance.formats.records import Address, Record, RecordReader
+from governance.workspace import PathLike
+
+
+def locations_of(inputs: PathLike | Sequence[PathLike]) -> list[str]:
+    return [
+        os.fspath(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    ]
+
+
+def read_documents(reader: RecordReader, block: Block) -> Iterator[Record]:
+    """One that cannot be read has no type, like one that no profile recognises."""
+    for document in block.documents():
+        if is_manifest(document):
+            continue
+        try:
+            yield _UNREAD if type(document) is Unreadable else reader.read(document)
+        except ValueError:
+            yield _UNREAD
+
+
+_UNREAD = Record(None, None, (), Facts(), [])
+
+
+def with_envelopes(document: Record) -> Iterator[Record]:
+    """Unlike `Record.walk`, this includes the records that only carry others."""
+    if document.type or not document.carrier:
+        yield document
+    for record in document.held:
+        yield from with_envelopes(record)
+
+
+def lineage(holder: Record, record: Record) -> list[Record]:
+    """The records from the holder down to this one, or none if it lies elsewhere."""
+    if holder is record:
+        return [record]
+    for held in holder.held:
+        if record.address[: len(held.address)] == held.address and (rest := lineage(held, record)):
+            return [holder, *rest]
+    return []
+
+
+def cut_down(holder: Record, kept: Sequence[Record]) -> Any:
+    """The holder's value with one record left in each list: one of `kept`, or else the first."""
+    lists: dict[Address, Record] = {}
+    for record in holder.held:
+        if not record.enclosed:
+            place = record.address[len(holder.address) :]
+            place = place[:-1] if isinstance(place[-1], int) else place
+            if place not in lists or any(record is one for one in kept):
+                lists[place] = record
+    value = holder.value
+    for place, record in lists.items():
+        inner = cut_down(record, kept)
+        value = _replaced(value, place, [inner] if isinstance(record.address[-1], int) else inner)
+    return value
+
+
+def find_again(sanitized: Any, kept: Sequence[Record], reader: "SanitizedReader") -> Any:
+    """What became of the last of a `lineage`, in the sanitized form of `cut_down`, or `OMIT`."""
+    for holder, record in pairwise(kept):
+        if sanitized is OMIT:
+            break
+        if record.enclosed:  # nothing was cut from a string, so it goes by its position there
+            assert holder.type
+            before = [id(one) for one in holder.held if one.enclosed or holder.enclosed]
+            again = reader.read_as(holder.type, sanitized).held
+            after = [one.value for one in again if one.enclosed or holder.enclosed]
+            sanitized = after[before.index(id(record))] if len(after) == len(before) else OMIT
+            continue
+        *keys, last = record.address[len(holder.address) :]
+        try:
+            sanitized = reduce(getitem, [*keys, 0 if isinstance(last, int) else last], sanitized)
+        except (LookupError, TypeError):
+            return OMIT
+    return sanitized
+
+
+class SanitizedReader(RecordReader):
+    def read_as(self, record_type: RecordType, sanitized: Any) -> Record:
+        """The type is given, since the keys by which it is recognised may have been dropped."""
+        return self._read(_Settled([record_type]), sanitized, (), Facts())
+
+
+class _Settled(Choice):
+    def pick(self, value: Any) -> RecordType:
+        return self.types[0]
+
+
+def _replaced(value: Any, place: Address, new: Any) -> Any:
+    if not place:
+        return new
+    copy = value.copy()
+    copy[place[0]] = _replaced(value[place[0]], place[1:], new)
+    return copy

@@ -1,0 +1,74 @@
+"""Which rule may take over from which, when a role's path rules change.
+
+No logs are at hand, so two selectors are taken to meet in some field unless they plainly cannot.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+
+from governance.formats.selectors import Step, parse_selector
+from governance.policy.roles import Role, Rule
+
+Steps = tuple[Step, ...]
+Handover = tuple[Rule | None, Rule | None]
+"""The path rule that decided some field, and the one that now does. None is the field's class."""
+
+
+def handovers(old: Role, new: Role) -> Iterator[Handover]:
+    """Every handover that some field could see, and perhaps a few that none can."""
+    before, after = _ranked(old), _ranked(new)
+    for steps in before:
+        if not any(_lies_within(steps, other) for other in after):
+            yield before[steps], None
+    for steps in after:
+        if not any(_lies_within(steps, other) for other in before):
+            yield None, after[steps]
+    for was, now in product(before, after):
+        if was == now or _may_take_over(was, now, list(before), list(after)):
+            yield before[was], after[now]
+
+
+def names_its_fields(rule: Rule) -> bool:
+    """Whether it says something of the last key that it selects, unlike `metadata.*`."""
+    return all(_keys(one.steps)[-1:] != ["*"] for one in parse_selector(rule.subject))
+
+
+def _ranked(role: Role) -> dict[Steps, Rule]:
+    """In the order that settles ties. Of two rules with one selector, the second never counts."""
+    ranked: dict[Steps, Rule] = {}
+    for rule in role.paths:
+        for selector in parse_selector(rule.subject):
+            ranked.setdefault(selector.steps, rule)
+    return ranked
+
+
+def _may_take_over(was: Steps, now: Steps, before: list[Steps], after: list[Steps]) -> bool:
+    if not _may_meet(was, now):
+        return False
+    if was in after and now in before:  # both select what they did, so only a tie can turn
+        return before.index(was) < before.index(now) and after.index(now) < after.index(was)
+    if was in after:
+        return not _always_beats(was, now)
+    return not (now in before and _always_beats(now, was))
+
+
+def _may_meet(one: Steps, other: Steps) -> bool:
+    """A rule covers all that lies beneath its place, so the shorter selector sets the length."""
+    for key, other_key in zip(_keys(one), _keys(other), strict=False):
+        if "**" in (key, other_key):
+            break
+        if key != other_key and "*" not in key + other_key:
+            return False
+    return True
+
+
+def _lies_within(inner: Steps, outer: Steps) -> bool:
+    return inner[: len(outer)] == outer
+
+
+def _always_beats(inner: Steps, outer: Steps) -> bool:
+    return _lies_within(inner, outer) and "**" not in inner and _keys(inner) != _keys(outer)
+
+
+def _keys(steps: Steps) -> list[str]:
+    return [step for step in steps if isinstance(step, str)]
