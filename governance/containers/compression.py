@@ -3,7 +3,7 @@
 import gzip
 import io
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple, cast
 
 from governance.containers.base import BadFile
@@ -19,68 +19,53 @@ class Codec(NamedTuple):
     name: str
     magic: bytes
     suffixes: tuple[str, ...]
-    reader: Callable[[Any], Callable[[int], bytes]]
+    step: int
+    """So many packed bytes expand to about 32 MiB at most."""
+    frame: Callable[[], tuple[Any, type[Exception]]]
+    """Makes the decompressor for one frame, and names the error that it raises."""
     writer: Callable[[IO[bytes]], IO[bytes]]
     """Closing it leaves the stream beneath it open."""
 
 
-class _Expanded(io.RawIOBase):
+class Expanded(io.RawIOBase):
+    """Reads frame by frame, since zstd's own reader takes a file cut short for a whole one."""
+
     def __init__(self, codec: Codec, stream: IO[bytes]) -> None:
-        self._packed = _Counted(stream)
-        self._read, self._size = codec.reader(self._packed), 0
+        self._pieces, self._ready = _pieces(codec, stream), io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        try:
-            data = self._read(len(buffer))
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise BadFile(_DAMAGED) from None
-        self._size += len(data)
-        if self._size > max(_ALWAYS_ALLOWED, MOST_EXPANSION * self._packed.size):
-            raise BadFile(f"it expands over {MOST_EXPANSION} times; unpack it first if it is a log")
-        buffer[: len(data)] = data
-        return len(data)
-
-
-class _Counted:
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.size = stream, 0
-
-    def read(self, size: int) -> bytes:
-        data = self._stream.read(size)
-        self.size += len(data)
-        return data
-
-
-class _ZstdFrames:
-    """The library's own reader takes a file that is cut short for a whole one."""
-
-    _STEP = 2**10
-    """A few bytes may stand for 128 KiB, so this many expand to 32 MiB at most."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._zstandard = require("zstandard", "zstd")
-        self._stream, self._decompressor = stream, self._zstandard.ZstdDecompressor()
-        self._frame: Any = None
-        self._packed, self._ready = b"", io.BytesIO()
-
-    def read(self, size: int) -> bytes:
-        while not (data := self._ready.read(size)):
-            packed, self._packed = self._packed or self._stream.read(self._STEP), b""
-            if not packed:
-                if self._frame:
-                    raise BadFile(_DAMAGED)
+        while not (size := self._ready.readinto(buffer)):
+            if (piece := next(self._pieces, None)) is None:
                 break
-            self._frame = self._frame or self._decompressor.decompressobj()
+            self._ready = io.BytesIO(piece)
+        return size
+
+
+def _pieces(codec: Codec, stream: IO[bytes]) -> Iterator[bytes]:
+    frame, read, expanded = None, 0, 0
+    while packed := stream.read(codec.step):
+        read += len(packed)
+        while packed := packed if frame else packed.lstrip(b"\0"):  # tapes pad with zeros
+            if not frame:
+                frame, damage = codec.frame()
             try:
-                self._ready = io.BytesIO(self._frame.decompress(packed))
-            except self._zstandard.ZstdError:
+                piece = frame.decompress(packed)
+            except damage:
                 raise BadFile(_DAMAGED) from None
-            if self._frame.eof:
-                self._frame, self._packed = None, self._frame.unused_data
-        return data
+            expanded += len(piece)
+            if expanded > max(_ALWAYS_ALLOWED, MOST_EXPANSION * read):
+                raise BadFile(f"it expands over {MOST_EXPANSION} times; if it is a log, unpack it")
+            yield piece
+            frame, packed = (None, frame.unused_data) if frame.eof else (frame, b"")
+    if frame:
+        raise BadFile(_DAMAGED)
+
+
+def _gzip_frame() -> tuple[Any, type[Exception]]:
+    return zlib.decompressobj(wbits=31), zlib.error
 
 
 def _gzip_writer(stream: IO[bytes]) -> IO[bytes]:
@@ -88,18 +73,17 @@ def _gzip_writer(stream: IO[bytes]) -> IO[bytes]:
     return cast(IO[bytes], gzip.GzipFile("", "wb", 1, stream, mtime=0))
 
 
+def _zstd_frame() -> tuple[Any, type[Exception]]:
+    zstandard = require("zstandard", "zstd")
+    return zstandard.ZstdDecompressor().decompressobj(), zstandard.ZstdError
+
+
 def _zstd_writer(stream: IO[bytes]) -> IO[bytes]:
-    compressor = require("zstandard", "zstd").ZstdCompressor(write_checksum=True)
+    compressor = require("zstandard", "zstd").ZstdCompressor(level=1, write_checksum=True)
     return cast(IO[bytes], compressor.stream_writer(stream, closefd=False))
 
 
 CODECS = (
-    Codec("gzip", b"\x1f\x8b", (".gz",), lambda s: gzip.GzipFile(fileobj=s).read, _gzip_writer),
-    Codec(
-        "zstd", b"\x28\xb5\x2f\xfd", (".zst", ".zstd"), lambda s: _ZstdFrames(s).read, _zstd_writer
-    ),
+    Codec("gzip", b"\x1f\x8b", (".gz",), 2**15, _gzip_frame, _gzip_writer),
+    Codec("zstd", b"\x28\xb5\x2f\xfd", (".zst", ".zstd"), 2**10, _zstd_frame, _zstd_writer),
 )
-
-
-def expanded(codec: Codec, stream: IO[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_Expanded(codec, stream))

@@ -15,7 +15,7 @@ from governance.containers.base import (
     NotData,
     Writer,
 )
-from governance.containers.compression import CODECS, expanded
+from governance.containers.compression import CODECS, Expanded
 from governance.containers.csv_layout import find_layout
 from governance.containers.csv_rows import CsvFile
 from governance.containers.json_stream import JsonStream
@@ -38,7 +38,7 @@ class LogFile:
             head, stream = _peek(stream)
             self._codec = next((codec for codec in CODECS if head.startswith(codec.magic)), None)
             if self._codec:
-                head, stream = _peek(expanded(self._codec, stream))
+                head, stream = _peek(io.BufferedReader(Expanded(self._codec, stream)))
             self.container = _container(head, stream, catalog, block_bytes)
         self.compression = self._codec.name if self._codec else None
         self.editable = not isinstance(self.container, SqliteFile)
@@ -121,6 +121,4 @@ class _Rejoined(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+        return self._head.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
