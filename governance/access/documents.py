@@ -8,7 +8,7 @@ from operator import getitem
 from typing import Any
 
 from governance.containers.base import OMIT, Block, Unreadable
-from governance.formats.catalog import Choice, RecordType, is_manifest
+from governance.formats.catalog import is_manifest
 from governance.formats.facts import Facts
 from governance.formats.records import Address, Record, RecordReader
 from governance.workspace import PathLike
@@ -68,35 +68,17 @@ def cut_down(holder: Record, kept: Sequence[Record]) -> Any:
     return value
 
 
-def find_again(sanitized: Any, kept: Sequence[Record], reader: "SanitizedReader") -> Any:
+def find_again(sanitized: Any, kept: Sequence[Record]) -> Any:
     """What became of the last of a `lineage`, in the sanitized form of `cut_down`, or `OMIT`."""
     for holder, record in pairwise(kept):
-        if sanitized is OMIT:
-            break
-        if record.enclosed:  # nothing was cut from a string, so it goes by its position there
-            assert holder.type
-            before = [id(one) for one in holder.held if one.enclosed or holder.enclosed]
-            again = reader.read_as(holder.type, sanitized).held
-            after = [one.value for one in again if one.enclosed or holder.enclosed]
-            sanitized = after[before.index(id(record))] if len(after) == len(before) else OMIT
-            continue
+        if record.enclosed:  # an export withholds it too
+            return OMIT
         *keys, last = record.address[len(holder.address) :]
         try:
             sanitized = reduce(getitem, [*keys, 0 if isinstance(last, int) else last], sanitized)
         except (LookupError, TypeError):
             return OMIT
     return sanitized
-
-
-class SanitizedReader(RecordReader):
-    def read_as(self, record_type: RecordType, sanitized: Any) -> Record:
-        """The type is given, since the keys by which it is recognised may have been dropped."""
-        return self._read(_Settled([record_type]), sanitized, (), Facts())
-
-
-class _Settled(Choice):
-    def pick(self, value: Any) -> RecordType:
-        return self.types[0]
 
 
 def _replaced(value: Any, place: Address, new: Any) -> Any:

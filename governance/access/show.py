@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from typing import Any
 
-from governance.access.documents import SanitizedReader, cut_down, find_again, lineage, locations_of
+from governance.access.documents import cut_down, find_again, lineage, locations_of
 from governance.access.gathering import Gathered, Kind, gather
 from governance.access.sanitizer import Sanitizer
-from governance.access.steps import Step, arrange, step_of
+from governance.access.steps import SanitizedReader, Step, arrange, step_of
 from governance.containers.base import OMIT
 from governance.errors import AccessDenied, GovernanceError
 from governance.formats.classes import CONTENT
@@ -146,7 +146,7 @@ def _sanitize(engine: Engine, gathered: Gathered, context: Context) -> Shown:
             continue
         [sanitized], tally = engine.rewrite([alone], context)
         total.add(tally)
-        value, trace = find_again(sanitized, kept, reader), gathered.wanted[scope]
+        value, trace = find_again(sanitized, kept), gathered.wanted[scope]
         if value is not OMIT:
             steps.setdefault(trace, []).append(step_of(reader.read_as(record.type, value)))
         elif tally.left_out["expired"]:

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from governance.formats.catalog import Choice, RecordType
 from governance.formats.classes import CONTENT, FieldClass, class_of
-from governance.formats.facts import link_id
-from governance.formats.records import Record
+from governance.formats.facts import Facts, link_id
+from governance.formats.records import Record, RecordReader
 from governance.sanitize.actions import REDACTED
 from governance.sanitize.places import Places, leaves
 
@@ -60,6 +61,17 @@ class Step:
             ],
             "steps": [child.as_dict() for child in self.children],
         }
+
+
+class SanitizedReader(RecordReader):
+    def read_as(self, record_type: RecordType, sanitized: Any) -> Record:
+        """The type is given, since the keys by which it is recognised may have been dropped."""
+        return self._read(_Settled([record_type]), sanitized, (), Facts())
+
+
+class _Settled(Choice):
+    def pick(self, value: Any) -> RecordType:
+        return self.types[0]
 
 
 def step_of(record: Record) -> Step:

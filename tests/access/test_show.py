@@ -161,6 +161,13 @@ def test_steps_whose_parents_form_a_cycle_are_all_shown():
     assert sorted(one["span"] for one in steps) == ["a", "b", "c", "d"]
 
 
+def test_records_inside_a_string_are_reported_and_not_shown_with_their_neighbours():
+    records = [step("t-1", prompt="apples"), step("t-2", prompt="pears")]
+    logs = write_lines("a.jsonl", [{"records": json.dumps(records)}])
+    result = run("show", logs, "--trace", "t-1", "--role", "admin", expect=3)
+    assert "pears" not in result.out and "1 record" in result.err
+
+
 def test_a_very_long_chain_of_steps_is_shown():
     logs = write_lines(
         "a.jsonl", [step(span_id=f"s{n + 1}", parent_id=f"s{n}") for n in range(1100)]
