@@ -45,7 +45,8 @@ def is_json(head: bytes) -> bool:
     text = text.lstrip(b"\0")
     if not (is_text(text) and _JSON_FURTHER_DOWN.search(text)):
         return False
-    is_manual = _MARKDOWN.search(text) and len(_JSON_LINES.sub(b"", text)) > len(text) / 5
+    prose = [line for line in _JSON_LINES.sub(b"", text).splitlines() if line.strip()]
+    is_manual = _MARKDOWN.search(text) and len(prose) > 2 and sum(map(len, prose)) > len(text) / 5
     return not is_manual
 
 

@@ -84,7 +84,6 @@ class SqliteFile:
         try:
             with closing(_connect(self._source)) as database:
                 database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_DOCUMENT_BYTES)
-                database.execute("PRAGMA trusted_schema = OFF")
                 yield database
         except (sqlite3.Error, UnicodeDecodeError) as error:  # its message may quote a cell
             code = getattr(error, "sqlite_errorname", "text that is not UTF-8")
