@@ -33,6 +33,9 @@ class FolderSource(Model):
     timezone: ZoneInfo | None = Field(None, description="The zone of local times that name none.")
     markings: Names = Field((), description="A reader must hold all of these.")
     sanitized: Copy | None = None
+    delete_old_versions: bool = Field(
+        False, description="On a versioned bucket, delete every old version under the path."
+    )
 
 
 class DatabaseSource(SqlSource):
@@ -99,11 +102,30 @@ class Config:
     source: Source
     folder: Path
 
+    @classmethod
+    def blank(cls, folder: Path) -> "Config":
+        """One with only the defaults, for a folder whose config is yet to be written."""
+        return cls(ConfigSpec(), Source(FILE_NAME, b""), folder.absolute())
+
     def path(self, relative: str | Path) -> Path:
         return self.folder / Path(relative).expanduser()
 
-    def location(self, store: FolderSource) -> str:
-        return store.path if is_remote(store.path) else str(self.path(store.path))
+    def location(self, store: FolderSource | DatabaseSource) -> str | None:
+        """The folder or file that a store lies in. A database server has none."""
+        if isinstance(store, FolderSource):
+            return store.path if is_remote(store.path) else str(self.path(store.path))
+        url = store.url or os.environ.get(store.url_env or "", "")
+        file = url.partition(":///")[2].partition("?")[0]
+        return str(self.path(file)) if url.startswith("sqlite") else None
+
+    @property
+    def file_name(self) -> str:
+        return Path(self.source.name).name
+
+    @property
+    def recipients(self) -> list[str | None]:
+        """Those whose sanitized copies are stores."""
+        return [s.sanitized.recipient for s in self.spec.stores.values() if s.sanitized]
 
     @property
     def master_key(self) -> MasterKey | None:
@@ -133,14 +155,19 @@ def load_config(path: Path) -> Config:
         for group in set(person.groups) - set(spec.groups):
             cause = f'unknown group "{group}"{suggest(group, spec.groups)}'
             raise source.error(("people", name, "groups"), cause)
-    return Config(spec, source, path.resolve().parent)
+    return Config(spec, source, path.absolute().parent)
+
+
+def config_path(path: str | os.PathLike[str] | None = None) -> Path | None:
+    """The given file, or the one that GOVERNANCE_CONFIG names, or the one in the current folder."""
+    if named := path or os.environ.get("GOVERNANCE_CONFIG"):
+        return Path(named, FILE_NAME) if Path(named).is_dir() else Path(named)
+    return Path(FILE_NAME) if Path(FILE_NAME).exists() else None
 
 
 def find_config(path: str | os.PathLike[str] | None = None) -> Config | None:
-    """The given file, or the one that GOVERNANCE_CONFIG names, or the one in the current folder."""
-    if named := path or os.environ.get("GOVERNANCE_CONFIG"):
-        return load_config(Path(named, FILE_NAME) if Path(named).is_dir() else Path(named))
-    return load_config(Path(FILE_NAME)) if Path(FILE_NAME).exists() else None
+    found = config_path(path)
+    return load_config(found) if found else None
 
 
 def require_config(path: str | os.PathLike[str] | None = None) -> Config:

@@ -10,6 +10,8 @@ from typing import IO, Any
 
 from governance.errors import GovernanceError
 
+PathLike = str | os.PathLike[str]
+
 STANDARD = "-"
 OWN_PREFIX = ".governance"
 """Starts the name of each file and folder that we keep among the user's."""
@@ -33,8 +35,19 @@ class InputFile:
         return Path(self.location).open("rb")
 
 
+def locations_of(inputs: PathLike | Sequence[PathLike]) -> list[str]:
+    several = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    return [os.fspath(one) for one in several]
+
+
 def is_remote(location: str) -> bool:
     return "://" in location
+
+
+def comparable(location: str) -> str:
+    """A spelling under which one location starts with another only if it lies within it."""
+    path = "/dev/stdin" if location == STANDARD else location
+    return (path if is_remote(path) else os.path.realpath(path)).rstrip("/") + "/"
 
 
 def remote(url: str) -> tuple[Any, str]:
@@ -51,6 +64,19 @@ def remote(url: str) -> tuple[Any, str]:
         raise GovernanceError(
             f"{url.partition(':')[0]}:// is not a known kind of storage"
         ) from None
+
+
+def storage_errors() -> tuple[type[Exception], ...]:
+    """What a disk or a cloud client raises when it fails."""
+    cloud = sys.modules.get("botocore.exceptions")
+    return (OSError, cloud.BotoCoreError, cloud.ClientError) if cloud else (OSError,)
+
+
+def describe(error: BaseException) -> str:
+    """The cause without the path, which may be personal."""
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno)
+    return f"the storage failed ({type(error.__cause__ or error).__name__})"
 
 
 def is_folder(location: str) -> bool:
@@ -118,8 +144,8 @@ def _list_remote(url: str, several: bool) -> Iterator[InputFile]:
     root = root.rstrip("/")
     try:
         found = storage.find(root, detail=True)
-    except OSError as error:
-        raise GovernanceError(f"{url}: cannot be listed ({type(error).__name__})") from None
+    except storage_errors() as error:
+        raise GovernanceError(f"{url}: {describe(error)}") from None
     if not found:
         raise GovernanceError(f"{url}: no such file or folder")
     for path, details in sorted(found.items()):

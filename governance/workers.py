@@ -20,6 +20,11 @@ _BYTES_BEFORE_FORKING = 2**20
 """Less work than this is done sooner than workers could start."""
 
 
+def call(method: str, block: object | None, *more: object) -> Call | None:
+    """There is nothing to call at the end of a file, which has no block."""
+    return None if block is None else (method, block, *more)
+
+
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -40,6 +45,11 @@ class Workers:
 
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
+
+    def fork_no_more(self) -> None:
+        """For when locks or files are about to be held, which a new worker would inherit."""
+        if not self._submit:
+            self._count = 1
 
     def map(self, work: Iterable[tuple[T, Call | None]]) -> Iterator[tuple[T, Any]]:
         """Each tag with the result of its call, whose first argument must have a `size`."""

@@ -1,23 +1,20 @@
 """What a command works with: the config if there is one, the policy, the profiles and the state."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from governance.config import Config, DatabaseSource, find_config, open_state, require_config
+from governance.config import Config, find_config, open_state, require_config
 from governance.errors import GovernanceError
 from governance.formats.catalog import Catalog, shipped_catalog
-from governance.locations import STANDARD, is_remote
+from governance.locations import PathLike, comparable
 from governance.policy import Policy, load_policy
 from governance.policy.loading import shipped_policies
 from governance.policy.reader import Reader, Use, authorize
 from governance.sanitize.actions import Keys
 from governance.state import State
 from governance.yamlfile import suggest
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -37,9 +34,9 @@ class Workspace:
         return cls.of(find_config(config), policy, profiles)
 
     @classmethod
-    def configured(cls, config: PathLike | None = None) -> "Workspace":
+    def configured(cls, config: "Workspace | PathLike | None" = None) -> "Workspace":
         """For commands that change logs, which act only on the stores of a config."""
-        return cls.of(require_config(config))
+        return config if isinstance(config, Workspace) else cls.of(require_config(config))
 
     @classmethod
     def of(
@@ -56,6 +53,10 @@ class Workspace:
                 policy = shipped_policies()[named] if shipped else config.path(named)
         loaded = policy if isinstance(policy, Policy) else load_policy(policy)
         return cls(config, loaded, tuple({path.resolve(): path for path in own}.values()))
+
+    @property
+    def required_config(self) -> Config:
+        return self.config or require_config()
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -79,7 +80,7 @@ class Workspace:
             raise GovernanceError(f"give either --role or --as; the policy's roles are: {known}")
         if not person:
             return roles
-        config = self.config or require_config()
+        config = self.required_config
         for role in set(config.roles_of(person)) - set(self.policy.roles):
             cause = f'the policy has no role "{role}"{suggest(role, self.policy.roles)}'
             raise config.source.error(("people", person), cause)
@@ -94,24 +95,17 @@ class Workspace:
         """The configured stores that these inputs lie in, or that lie in them."""
         if not self.config:
             return []
-        given = [_comparable("/dev/stdin" if one == STANDARD else one) for one in inputs]
-        found = []
-        for name, store in self.config.spec.stores.items():
-            if not isinstance(store, DatabaseSource):
-                own = _comparable(self.config.location(store))
-            elif (store.url or "").startswith("sqlite"):
-                own = _comparable(str(self.config.path((store.url or "").partition(":///")[2])))
-            else:
-                continue
-            if any(one.startswith(own) or own.startswith(one) for one in given):
-                found.append(name)
-        return found
+        given = [comparable(one) for one in inputs]
+        stores = self.config.spec.stores
+        return [
+            name
+            for name, store in stores.items()
+            if (location := self.config.location(store)) and (own := comparable(location))
+            if any(one.startswith(own) or own.startswith(one) for one in given)
+        ]
 
     def check_markings(self, reader: Reader, inputs: Sequence[str]) -> None:
         for name in self.stores_of(inputs):
-            assert self.config
-            reader.require_markings(f"the store {name}", self.config.spec.stores[name].markings)
-
-
-def _comparable(location: str) -> str:
-    return (location if is_remote(location) else os.path.realpath(location)).rstrip("/") + "/"
+            reader.require_markings(
+                f"the store {name}", self.required_config.spec.stores[name].markings
+            )

@@ -15,6 +15,7 @@ from governance.formats.jsontext import NOT_JSON, open_string
 from governance.formats.records import Record, RecordReader
 from governance.formats.selectors import parse_selector
 from governance.formats.traces import TraceIndex
+from governance.locations import PathLike
 from governance.policy.loading import shipped_policies
 from governance.policy.reader import PartialAccess
 from governance.policy.roles import View
@@ -24,7 +25,7 @@ from governance.sanitize.engine import Context, Engine
 from governance.sanitize.learning import Knowledge
 from governance.sanitize.places import Places, leaves
 from governance.state import Encrypter, Pseudonymizer
-from governance.workspace import PathLike, Workspace
+from governance.workspace import Workspace
 from governance.yamlfile import read_yaml
 
 SUFFIX = ".test.yaml"

@@ -9,11 +9,12 @@ from governance.access.changes import Change, Effect, effect_of, listing, role_c
 from governance.config import Config, ConfigSpec, FolderSource, load_config
 from governance.detect.rules import DetectionRules
 from governance.errors import GovernanceError
+from governance.locations import PathLike
 from governance.policy import Policy, load_policy
 from governance.policy.exposure import Exposure
 from governance.policy.model import PolicySpec
 from governance.policy.roles import NOBODY, View
-from governance.workspace import PathLike, Workspace
+from governance.workspace import Workspace
 from governance.yamlfile import read_yaml
 
 _EVERYONE = "every role"

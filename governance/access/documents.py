@@ -1,6 +1,5 @@
 """Documents as trees of records, and one record's way through sanitizing its document."""
 
-import os
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import pairwise
@@ -11,13 +10,6 @@ from governance.containers.base import OMIT, Block, Unreadable
 from governance.formats.catalog import is_manifest
 from governance.formats.facts import Facts
 from governance.formats.records import Address, Record, RecordReader
-from governance.workspace import PathLike
-
-
-def locations_of(inputs: PathLike | Sequence[PathLike]) -> list[str]:
-    return [
-        os.fspath(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
-    ]
 
 
 def read_documents(reader: RecordReader, block: Block) -> Iterator[Record]:

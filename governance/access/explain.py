@@ -6,15 +6,15 @@ from typing import Any
 
 from governance.access.audience import Holder, Outcome, audience
 from governance.access.census import take_census
-from governance.access.documents import locations_of
 from governance.access.matrix import refusal
 from governance.errors import GovernanceError
 from governance.formats.catalog import RecordType
 from governance.formats.classes import CONTENT, FIELD_CLASSES, FieldClass
 from governance.formats.selectors import Guard, Selector, parse_selector
+from governance.locations import PathLike, locations_of
 from governance.policy.roles import Rule
 from governance.sanitize.places import Places
-from governance.workspace import PathLike, Workspace
+from governance.workspace import Workspace
 from governance.yamlfile import suggest
 
 

@@ -7,13 +7,13 @@ from typing import Literal
 from governance.access.documents import read_documents
 from governance.containers.base import Block
 from governance.containers.reading import read_parts
+from governance.containers.spill import Spill
 from governance.formats.facts import Facts, is_machine_id, link_id, session_key
 from governance.formats.records import Record
 from governance.formats.traces import TraceIndex, condense
 from governance.locations import list_inputs
 from governance.sanitize.engine import Engine
 from governance.sanitize.learning import scope_of
-from governance.sanitize.spill import Spill
 from governance.workers import Workers
 
 Kind = Literal["trace", "session"]

@@ -7,11 +7,11 @@ from typing import Any
 
 from governance.access.audience import Holder, Outcome, audience
 from governance.access.census import Census, take_census
-from governance.access.documents import locations_of
 from governance.formats.classes import FIELD_CLASSES, FieldClass
+from governance.locations import PathLike, locations_of
 from governance.policy import Policy
 from governance.policy.roles import Rule
-from governance.workspace import PathLike, Workspace
+from governance.workspace import Workspace
 
 Cell = Counter[Outcome]
 """How many values meet each outcome. A path has several where a guard tells its values apart."""

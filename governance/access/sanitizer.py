@@ -9,8 +9,10 @@ from itertools import islice
 from typing import Any
 
 from governance.containers.base import OMIT
+from governance.containers.spill import Spill
 from governance.errors import GovernanceError
 from governance.formats.jsontext import plain_data
+from governance.locations import PathLike, locations_of
 from governance.policy import Policy
 from governance.policy.reader import Use
 from governance.sanitize.engine import Context, Engine
@@ -19,10 +21,9 @@ from governance.sanitize.learning import Knowledge
 from governance.sanitize.passes import Progress
 from governance.sanitize.report import ExportReport
 from governance.sanitize.selection import Selection
-from governance.sanitize.spill import Spill
 from governance.sanitize.tally import Tally
 from governance.sanitize.token_counts import current_counter
-from governance.workspace import PathLike, Workspace
+from governance.workspace import Workspace
 
 _BATCH = 1000
 
@@ -101,8 +102,7 @@ class Sanitizer:
         """Export files and folders, write the manifest, and register the export."""
         if self._use != "export":
             raise GovernanceError("this sanitizer was made for viewing, and does not export")
-        several = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-        locations = [os.fspath(one) for one in several]
+        locations = locations_of(inputs)
         self.workspace.check_markings(self.reader, locations)
         if since and until and since >= until:
             raise GovernanceError("--since must come before --until")

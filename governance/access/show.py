@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from typing import Any
 
-from governance.access.documents import cut_down, find_again, lineage, locations_of
+from governance.access.documents import cut_down, find_again, lineage
 from governance.access.gathering import Gathered, Kind, gather
 from governance.access.sanitizer import Sanitizer
 from governance.access.steps import SanitizedReader, Step, arrange, step_of
@@ -16,13 +16,13 @@ from governance.formats.facts import link_id
 from governance.formats.records import Record, identify
 from governance.formats.times import iso_time
 from governance.formats.traces import Trace
+from governance.locations import PathLike, locations_of
 from governance.policy import Policy
 from governance.policy.roles import View
 from governance.sanitize.engine import Context, Engine
 from governance.sanitize.learning import Knowledge, learn, pool, scope_of
 from governance.sanitize.tally import Tally
 from governance.state.signals import Attached
-from governance.workspace import PathLike
 
 
 @dataclass

@@ -19,6 +19,8 @@ from governance.cli import (
     sanitize,
     scan,
     show,
+    subject,
+    sweep,
 )
 from governance.cli.common import group, say
 from governance.errors import GovernanceError
@@ -30,10 +32,15 @@ app = group(
     changed; 3 finished with something withheld or left undone; 4 store busy.
     """
 )
+app.command()(sweep.init)
 app.command()(sanitize.sanitize)
 app.command()(detect.detect)
 app.command()(scan.scan)
 app.command()(show.show)
+app.command()(sweep.sweep)
+app.command()(sweep.schedule)
+app.command()(subject.reveal)
+app.add_typer(subject.app, name="subject")
 app.add_typer(feedback.feedback_app, name="feedback")
 app.add_typer(feedback.memory_app, name="memory")
 app.add_typer(holds.app, name="hold")

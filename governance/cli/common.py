@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -122,6 +123,14 @@ def parse_time(
     if seconds is None:
         raise GovernanceError(f"{option}: write it like 2027-01-31, 2027-01-31T09:00Z or 7d")
     return seconds
+
+
+def parse_moment(
+    text: str | None, option: str, *, end_of_day: bool = False, ahead: bool = False
+) -> datetime | None:
+    if text is None:
+        return None
+    return datetime.fromtimestamp(parse_time(text, option, end_of_day=end_of_day, ahead=ahead), UTC)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from governance.cli.common import (
     ConfigOption,
     JsonOption,
     group,
-    parse_time,
+    parse_moment,
     print_json,
     print_table,
     say,
@@ -32,16 +32,16 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Keep the traces that meet all the given criteria. Prints the hold's id."""
-    from governance.config import require_config
+    from governance.retention.signals import place_hold
 
-    holds = require_config(config).open_state().holds
-    hold = holds.add(
+    hold = place_hold(
         reason,
         user=user,
         trace=trace,
         session=session,
-        since=None if since is None else parse_time(since, "--since"),
-        until=None if until is None else parse_time(until, "--until", end_of_day=True),
+        since=parse_moment(since, "--since"),
+        until=parse_moment(until, "--until", end_of_day=True),
+        config=config,
     )
     if as_json:
         print_json(_report(hold))

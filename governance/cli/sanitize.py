@@ -1,7 +1,6 @@
 """`governance sanitize`."""
 
 from collections import Counter
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,7 +18,7 @@ from governance.cli.common import (
     SchedulerOption,
     WorkersOption,
     count,
-    parse_time,
+    parse_moment,
     print_json,
     progress_line,
     say,
@@ -57,7 +56,8 @@ def sanitize(
         str | None, typer.Option(metavar="TIME", help="Only traces active at or after this time.")
     ] = None,
     until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Only traces that began before this time.")
+        str | None,
+        typer.Option(metavar="TIME", help="Only traces begun by then; a date is included."),
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace OUT even if it is not an earlier export.")
@@ -95,11 +95,9 @@ def sanitize(
             inputs,
             out,
             agents=agent or (),
-            since=_moment(since and parse_time(since, "--since")),
-            until=_moment(until and parse_time(until, "--until")),
-            delete_by=_moment(
-                delete_by and parse_time(delete_by, "--delete-by", end_of_day=True, ahead=True)
-            ),
+            since=parse_moment(since, "--since"),
+            until=parse_moment(until, "--until", end_of_day=True),
+            delete_by=parse_moment(delete_by, "--delete-by", end_of_day=True, ahead=True),
             overwrite=overwrite,
             workers=workers,
             scheduler=scheduler,
@@ -110,10 +108,6 @@ def sanitize(
     _summarize(report, "standard output" if out == "-" else out)
     if not report.complete:
         raise typer.Exit(LEFT_UNDONE)
-
-
-def _moment(seconds: float | str | None) -> datetime | None:
-    return datetime.fromtimestamp(float(seconds), UTC) if seconds else None
 
 
 def _summarize(report: "ExportReport", out: str) -> None:

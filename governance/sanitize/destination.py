@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from governance.errors import Busy, GovernanceError
 from governance.formats.catalog import MANIFEST_FORMAT
-from governance.locations import OWN_PREFIX, STANDARD, is_folder, is_remote, remote
+from governance.locations import OWN_PREFIX, STANDARD, comparable, is_folder, is_remote, remote
 
 MANIFEST = "manifest.json"
 
@@ -63,7 +63,7 @@ class Destination:
         self._refuse_inputs(inputs)
         if not overwrite and self._holds_other_data():
             raise GovernanceError(
-                f"{out} exists and is not an earlier export; choose another name, or add --overwrite"
+                f"{out} holds other data; choose another name, or add --overwrite"
             )
 
     @property
@@ -105,11 +105,11 @@ class Destination:
                 file.flush()
                 os.fsync(file.fileno())
 
-    def publish(self, names: Mapping[int, str], manifest: bytes) -> None:
+    def publish(self, names: Mapping[int, str], manifest: bytes, private: bool = False) -> None:
         if self.kind == "stream":
             return
         new = self._stage / "new"
-        new.mkdir()
+        new.mkdir(0o700 if private else 0o777)
         for number, name in names.items():
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             (self._stage / str(number)).rename(new / name)
@@ -130,12 +130,16 @@ class Destination:
             if self.path.exists():
                 if self.path.is_dir():
                     shutil.copymode(self.path, new)
+                    for mark in self.path.glob(f"{OWN_PREFIX}-store"):
+                        shutil.copy(mark, new)
                 self.path.rename(old)
             new.rename(self.path)
             return
         old.mkdir()
         for entry in sorted(
-            set(self.path.iterdir()) - {self._stage}, key=_manifest_last, reverse=True
+            set(self.path.iterdir()) - set(self.path.glob(f"{OWN_PREFIX}*")),
+            key=_manifest_last,
+            reverse=True,
         ):
             entry.rename(old / entry.name)
         for entry in sorted(new.iterdir(), key=_manifest_last):
@@ -164,14 +168,11 @@ class Destination:
             storage.put_file(str(new / name), target)
 
     def _refuse_inputs(self, inputs: Sequence[str]) -> None:
-        for location in inputs:
-            if is_remote(location) or is_remote(self.out):
-                here, there = f"{self.out.rstrip('/')}/", f"{location.rstrip('/')}/"
-                overlaps = here.startswith(there) or there.startswith(here)
-            else:
-                source = Path(os.path.realpath("/dev/stdin" if location == STANDARD else location))
-                overlaps = source.is_relative_to(self.path) or source == self.manifest_path
-            if overlaps:
+        own = comparable(self.out)
+        for source in map(comparable, inputs):
+            # A local folder is listed without the export that lies in it; a bucket is not.
+            around = is_remote(self.out) and own.startswith(source)
+            if around or source.startswith(own) or source == comparable(str(self.manifest_path)):
                 raise GovernanceError(f"{self.out} would overwrite the input; choose another place")
 
     def _holds_other_data(self) -> bool:

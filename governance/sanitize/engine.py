@@ -8,7 +8,7 @@ from typing import Any
 
 from governance.containers.base import OMIT, Unreadable
 from governance.detect.detector import Detector
-from governance.formats.catalog import Catalog, is_manifest
+from governance.formats.catalog import Catalog, Choice, is_manifest
 from governance.formats.cursor import Memo
 from governance.formats.facts import Facts
 from governance.formats.jsontext import Malformed, TooDeep
@@ -126,6 +126,7 @@ class _Pass:
         self._held: dict[int, Record] = {}
         self._left_out: set[int] = set()
         self._ids: Revealed = {}
+        self._current = self._rewriters[engine.reader.roles, False][0]
 
     def run(self, documents: Sequence[Any], context: Context | None) -> tuple[list[Any], Tally]:
         self._context, self._tally = context, Tally()
@@ -162,7 +163,7 @@ class _Pass:
         except (ValueError, RecursionError) as error:
             del trail.decisions[decided:], self._found[found:]
             self._ids_in_kept_text()
-            return self._withhold(_cause(error))
+            return self._withhold(cause_of(error))
         if len(self._found) > found and "" in self._found[found:]:
             self._tally.problems.append((self._index, DETECTOR_FAILED))
         return new
@@ -201,11 +202,18 @@ class _Pass:
             self._left_out = set()
         return self._record(top)
 
-    def _rewrite_held(self, value: Any) -> Any:
+    def _rewrite_held(self, value: Any, choice: Choice) -> Any:
         if value is None:
             return None
-        record = self._held.get(id(value))
-        return self._record(record) if record else self._withhold(UNKNOWN_FORMAT)
+        if record := self._held.get(id(value)):
+            return self._record(record)
+        # It lay inside a string, and so shares its holder's roles and session.
+        record_type = identify(choice, value)
+        return (
+            self._current.rewrite(record_type, value)
+            if record_type
+            else self._withhold(UNKNOWN_FORMAT)
+        )
 
     def _record(self, record: Record) -> Any:
         engine = self._engine
@@ -222,11 +230,12 @@ class _Pass:
         value = (
             with_token_count(record, engine.count_tokens) if engine.count_tokens else record.value
         )
-        outer, scrubber.known = scrubber.known, known
+        outer = scrubber.known, self._current
+        scrubber.known, self._current = known, rewriter
         try:
             return rewriter.rewrite(record.type, value)
         finally:
-            scrubber.known = outer
+            scrubber.known, self._current = outer
 
     def _scope(self, record: Record) -> Scope | None:
         return self._context.scopes.get(scope_of(record.facts) or "") if self._context else None
@@ -292,10 +301,7 @@ class _Pass:
         view = View(which[0])
         scrubber = self._engine.scrubber(view)
         scrubber.found = self._found
-        rewriter = Rewriter(
-            view, self._engine.keys, scrubber, self._trail, self._rewrite_held, which[1]
-        )
-        return rewriter, scrubber
+        return Rewriter(scrubber, self._trail, self._rewrite_held, careful=which[1]), scrubber
 
 
 def _within(record: Record) -> Iterator[Record]:
@@ -304,8 +310,8 @@ def _within(record: Record) -> Iterator[Record]:
         yield from _within(held)
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     """Only our own messages are known not to quote the record."""
     if isinstance(error, RecursionError):
         return str(TooDeep())
-    return str(error) if isinstance(error, Malformed) else "it holds a value that cannot be treated"
+    return str(error) if isinstance(error, Malformed) else "it holds a value that cannot be read"

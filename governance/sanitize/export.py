@@ -13,8 +13,9 @@ from governance.containers.base import BadFile
 from governance.containers.reading import Reading
 from governance.errors import GovernanceError
 from governance.formats.times import iso_time
-from governance.locations import STANDARD, is_remote, list_inputs
+from governance.locations import STANDARD, describe, is_remote, list_inputs, storage_errors
 from governance.policy.roles import View
+from governance.sanitize.aliases import remember_exported
 from governance.sanitize.destination import MANIFEST, Destination, Hashed
 from governance.sanitize.engine import Engine
 from governance.sanitize.naming import Namer, distinct
@@ -74,9 +75,8 @@ def export(
             destination.publish(names, manifest)
     except BrokenPipeError:
         raise
-    except OSError as error:
-        cause = error.strerror or type(error).__name__
-        raise GovernanceError(f"cannot write {request.out}: {cause}") from None
+    except storage_errors() as error:
+        raise GovernanceError(f"cannot write {request.out}: {describe(error)}") from None
     return report
 
 
@@ -107,7 +107,7 @@ def _report(
 ) -> tuple[ExportReport, dict[int, str]]:
     """The report, and the name for each file that is to be published."""
     given = [outcome.reading.file.name for outcome in outcomes]
-    namer = Namer(engine, [*given, *total.unclassified], total.users)
+    namer = Namer(engine.scrubber(), [*given, *total.unclassified], total.users)
     cleans = View(engine.reader.roles).cleans_kept
     names: dict[int, str] = {}
     files, not_logs, withheld, taken = [], [], [], {MANIFEST}
@@ -128,6 +128,8 @@ def _report(
         else:
             not_logs.append(Problem(shown, None, reading.not_data or "no record was recognised"))
             withheld += (Problem(shown, line, cause) for line, cause in tally.problems[:1])
+            if reading.may_hold_logs:
+                withheld.append(not_logs[-1])
     if not any(outcome.written and not outcome.reading.failure for outcome in outcomes):
         causes = "".join(f"\n  {problem}" for problem in [*withheld, *not_logs][:10])
         if destination.kind != "stream" or not total.records:
@@ -172,6 +174,7 @@ def _register(
     details: dict[str, object] = {"records": report.records, "withheld": report.withheld_records}
     if request.person:
         details["reader"] = state.notes.put(request.person)
+    remember_exported(state, users, request.recipient)
     return state.exports.add(
         role=report.role,
         recipient=request.recipient,

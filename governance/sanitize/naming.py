@@ -1,12 +1,14 @@
 """File names and keys as a report or an export may show them."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 
-from governance.sanitize.engine import Engine
+from governance.sanitize.actions import Keys
+from governance.sanitize.built_in_roles import built_in_scrubber
 from governance.sanitize.known import Evidence, Known
+from governance.sanitize.scrubber import Scrubber
 
-_EXTENSIONS = re.compile(
+EXTENSIONS = re.compile(
     r"(\.(jsonl?|ndjson|log|txt|csv|tsv|parquet|gz|zst|db|sqlite3?|\d{1,3}))*$", re.I
 )
 
@@ -14,9 +16,9 @@ _EXTENSIONS = re.compile(
 class Namer:
     """`texts` are all the names that will be asked for, and `users` every user id that was met."""
 
-    def __init__(self, engine: Engine, texts: Iterable[str], users: Set[str]) -> None:
+    def __init__(self, scrubber: Scrubber, texts: Iterable[str], users: Set[str]) -> None:
         everything = "\0".join(texts).lower()
-        self._scrubber = engine.scrubber()
+        self._scrubber = scrubber
         self._scrubber.known = Known(
             {user: (Evidence.ID, "user") for user in users if user.lower() in everything}
         )
@@ -29,15 +31,20 @@ class Namer:
 
     def _part(self, name: str) -> str:
         # Split off first, since `.jsonl` would pass for the end of an e-mail address.
-        cut = _EXTENSIONS.search(name).start()  # type: ignore[union-attr]
+        cut = EXTENSIONS.search(name).start()  # type: ignore[union-attr]
         if re.search(r"\d\.\d{1,3}\.\d{1,3}\.\d", name):  # an IP address has no such extensions
             cut = max(cut, len(name.rstrip("abcdefghijklmnopqrstuvwxyz.")))
         return self.key(name[:cut]) + name[cut:]
 
 
+def name_cleaner(keys: Keys) -> Callable[[str], str]:
+    """Makes a path or an id fit for a message, where no reader's role says what may be shown."""
+    return Namer(built_in_scrubber({}, keys), (), frozenset()).path
+
+
 def distinct(name: str, taken: set[str]) -> str:
     """The name, or a numbered one if it is taken, in any letter case."""
-    cut = _EXTENSIONS.search(name).start()  # type: ignore[union-attr]
+    cut = EXTENSIONS.search(name).start()  # type: ignore[union-attr]
     candidate, number = name, 1
     while candidate.casefold() in taken:
         number += 1

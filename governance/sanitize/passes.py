@@ -6,12 +6,12 @@ from typing import Any
 
 from governance.containers.base import Block
 from governance.containers.reading import Reading, read_parts
+from governance.containers.spill import Spill
 from governance.locations import InputFile
 from governance.sanitize.engine import Context, Engine, Lesson
 from governance.sanitize.learning import Knowledge
-from governance.sanitize.spill import Spill
 from governance.sanitize.tally import Tally
-from governance.workers import Call, Workers
+from governance.workers import Workers, call
 
 Progress = Callable[[str, int], None]
 """Is told the phase, and how many more bytes it has done."""
@@ -46,7 +46,7 @@ def sanitized_parts(
         else:
             work = ((reading, block, None) for reading, block in parts)
         calls = (
-            ((reading, block.size if block else 0), _call("write", block, context))
+            ((reading, block.size if block else 0), call("write", block, context))
             for reading, block, context in work
         )
         for (reading, size), result in workers.map(calls):
@@ -63,7 +63,7 @@ def _after_learning(
 ) -> Iterator[tuple[Reading, Block | None, Context | None]]:
     """The second pass reads the spill, so it sees just what the first saw even if a file grows."""
     knowledge, readings = Knowledge(expired), []
-    for (reading, block), lesson in workers.map((part, _call("learn", part[1])) for part in parts):
+    for (reading, block), lesson in workers.map((part, call("learn", part[1])) for part in parts):
         lesson = lesson or Lesson()
         knowledge.add(lesson.facts, lesson.revealed)
         readings.append(reading)
@@ -72,7 +72,3 @@ def _after_learning(
     knowledge.conclude()
     for reading, (block, scopes, findings) in zip(readings, spill, strict=True):
         yield reading, block, Context(knowledge.scopes(scopes), findings)
-
-
-def _call(method: str, block: Block | None, *more: object) -> Call | None:
-    return None if block is None else (method, block, *more)

@@ -42,8 +42,8 @@ class Place:
         self.stated = _stated_class(classes)
         self.guarded = bool(classes.guards or layout.guards or paths.guards)
         self.encoding = encoding_at(layout)
-        self.holds = any(mark.choice for mark in layout.here)
-        """The value is a record of its own."""
+        self.holds = next((mark.choice for mark in layout.here if mark.choice), None)
+        """If the value is a record of its own, the kinds that it may be."""
         self.named = classes.named or layout.named or paths.named
         """A rule spells out the key, so the key is no one's data."""
         self.selected = bool(classes.here or paths.here)

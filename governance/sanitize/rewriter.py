@@ -6,20 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from governance.containers.base import OMIT
-from governance.formats.catalog import RecordType
+from governance.formats.catalog import Choice, RecordType
 from governance.formats.classes import HARMLESS
 from governance.formats.cursor import Memo
 from governance.formats.encodings import Encoding
 from governance.formats.facts import is_machine_id
 from governance.formats.jsontext import NOT_JSON, dumps_like, open_string
 from governance.formats.times import read_time
-from governance.policy.roles import Decision, View
-from governance.sanitize.actions import Keys, coarsen, mask, redact
+from governance.policy.roles import Decision
+from governance.sanitize.actions import coarsen, mask, redact
 from governance.sanitize.hints import Hint
 from governance.sanitize.places import Place, Places
 from governance.sanitize.scrubber import Scrubber
 
 Treat = Callable[[Any, Hint | None], Any]
+Held = Callable[[Any, Choice], Any]
 
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:?\d\d)?|1\d{18}")
 _PLAINLY: dict[str, Callable[[str], object]] = {"time": _ISO_TIME.fullmatch, "trace": is_machine_id}
@@ -44,16 +45,9 @@ class Trail:
 class Rewriter:
     """`held` rewrites a record within a record. A `careful` one reuses no earlier result."""
 
-    def __init__(
-        self,
-        view: View,
-        keys: Keys,
-        scrubber: Scrubber,
-        trail: Trail,
-        held: Callable[[Any], Any],
-        careful: bool,
-    ) -> None:
-        self._view, self._keys, self._scrubber, self._trail = view, keys, scrubber, trail
+    def __init__(self, scrubber: Scrubber, trail: Trail, held: Held, careful: bool = True) -> None:
+        view = self._view = scrubber.view
+        self._keys, self._scrubber, self._trail = scrubber.keys, scrubber, trail
         self._held, self._careful = held, careful
         self._treats: Memo[Place, Treat] = Memo(self._compile)
         places = Places(view)
@@ -72,8 +66,8 @@ class Rewriter:
         if place.guarded:
             treats, refine = self._treats, place.refine
             return lambda value, hint: treats[refine(value)](value, hint)
-        if place.holds:
-            return lambda value, hint: self._held(value)
+        if choice := place.holds:
+            return lambda value, hint: self._held(value, choice)
         if place.opaque and place.stated not in ("user", "session"):
             return self._concealing(place)
         return self._descending(place)
@@ -128,6 +122,8 @@ class Rewriter:
             elif kind is list:
                 treat_item, hint = items[None], hint and hint.item()
                 new = [done for item in value if (done := treat_item(item, hint)) is not OMIT]
+                if place.item.structural and not place.item.holds:  # even their number tells
+                    new = [item for item in new if not _is_hollow(item)]
             elif value is None and frame:
                 return None
             else:
@@ -192,7 +188,7 @@ class Rewriter:
             new = coarsen(value, decision.role.spec.coarsen_to)
         elif action == "scrub":
             return self._scrub(value, field_class, hint)
-        elif self._is_cleaned(decision):
+        elif self._view.cleans(decision):
             new, note = self._clean(place, value)
         else:
             new = value
@@ -215,24 +211,15 @@ class Rewriter:
         elif isinstance(value, str):
             new = self._scrubber.scrub(text)
         else:
-            new = self._scrubber.key(text) if _may_identify(value) else text
+            new = self._scrubber.key(text) if may_identify(value) else text
         return value if new == text else new
-
-    def _is_cleaned(self, decision: Decision) -> bool:
-        """A role that keeps a class of personal data by name gets it as it is."""
-        if decision.rule.kind == "path":
-            return self._view.cleans_kept and decision.field_class not in ("user", "session")
-        assumed_harmless = (
-            decision.field_class in HARMLESS or decision.field_class == "unclassified"
-        )
-        return self._view.cleans_kept and assumed_harmless
 
     def _clean(self, place: Place, value: Any) -> tuple[Any, Callable[[str], None] | None]:
         """The value, and how to note it if the result holds for any record."""
         if place.stated == "time" and read_time(value) is not None:
             return value, None
         if not isinstance(value, str):
-            if place.stated in ("trace", "count") or not _may_identify(value):
+            if place.stated in ("trace", "count") or not may_identify(value):
                 return value, None
             new = self._scrubber.clean(str(value))
             return value if new == str(value) else new, None
@@ -253,10 +240,16 @@ def _within_redacted(place: Place) -> bool:
     return not place.selected and (place.stated != "unclassified" or bool(place.paths.matched))
 
 
-def _may_identify(value: Any) -> bool:
+def may_identify(value: Any) -> bool:
     """Small numbers and fractions are counts and measures."""
     whole = type(value) is int or (type(value) is float and value.is_integer())
     return whole and abs(value) >= _SMALLEST_IDENTIFIER
+
+
+def _is_hollow(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_hollow, value.values() if isinstance(value, dict) else value))
+    return value is None
 
 
 def _omit(value: Any) -> Any:

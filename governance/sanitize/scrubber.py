@@ -57,7 +57,7 @@ def is_code_word(text: str) -> bool:
 
 class Scrubber:
     def __init__(self, policy: Policy, view: View, keys: Keys, finder: Finder) -> None:
-        self._policy, self._view, self._keys, self._finder = policy, view, keys, finder
+        self._policy, self.view, self.keys, self._finder = policy, view, keys, finder
         self._hides_media = view.decide("media").action != "keep"
         self._replacement = lru_cache(20_000)(self._replace)
         self._action = lru_cache(None)(self._action_for)
@@ -119,17 +119,17 @@ class Scrubber:
 
     def _action_for(self, type: str) -> str:
         if type in ("user", "session"):
-            return self._view.decide("user" if type == "user" else "session").action
+            return self.view.decide("user" if type == "user" else "session").action
         return "redact" if type == "media" else self._policy.finding_action(type)
 
     def _replace(self, type: str, value: str, written: str) -> str:
         match self._action(type):
             case "pseudonymize" | "scrub":
-                return self._keys.pseudonym(value, type)
+                return self.keys.pseudonym(value, type)
             case "mask":
                 return mask(written)
             case "encrypt":
-                return self._keys.encrypt(written)
+                return self.keys.encrypt(written)
             case "keep":
                 return written
         return REDACTED

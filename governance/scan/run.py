@@ -1,14 +1,13 @@
 """A scan: files in, a report out. It needs no keys and no state, and writes nothing."""
 
-import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from governance.containers.reading import Reading, read_parts
 from governance.errors import GovernanceError
-from governance.locations import STANDARD, list_inputs
+from governance.locations import STANDARD, PathLike, list_inputs, locations_of
 from governance.policy import Policy
+from governance.sanitize.naming import EXTENSIONS
 from governance.sanitize.passes import Progress
 from governance.sanitize.report import Problem
 from governance.scan.draft import Draft, draft_profile
@@ -19,10 +18,9 @@ from governance.scan.sampling import unrecognised_documents
 from governance.scan.survey import Field, Step, Survey
 from governance.scan.surveyor import Surveyor
 from governance.workers import Workers
-from governance.workspace import PathLike, Workspace
+from governance.workspace import Workspace
 
 _FILE_NAMES = Field("(files)", (Step("(names)"),), "unclassified")
-_EXTENSIONS = re.compile(r"(\.(jsonl?|ndjson|log|txt|[ct]sv|parquet|gz|zst))*$", re.IGNORECASE)
 _MOST_PROBLEMS = 1000
 
 
@@ -41,7 +39,7 @@ def scan_files(
     The policy adds its own detection rules, and the types of finding that it keeps do not count.
     """
     workspace = Workspace.find(config, policy, profiles)
-    files = list_inputs(_locations(inputs))
+    files = list_inputs(locations_of(inputs))
     if not files:
         raise GovernanceError("there is nothing to scan: the folder is empty")
     surveyor, total = Surveyor(workspace.policy, workspace.catalog), Survey()
@@ -90,7 +88,7 @@ def draft_profile_for(
 ) -> Draft:
     """A profile for the records in these files that have none, or only the generic one."""
     catalog = Workspace.find(config, None, profiles).catalog
-    documents = unrecognised_documents(list_inputs(_locations(inputs)), catalog, fallbacks=False)
+    documents = unrecognised_documents(list_inputs(locations_of(inputs)), catalog, fallbacks=False)
     if not documents:
         raise GovernanceError(
             "there is nothing to draft: no record could be read, or each has a profile already;"
@@ -101,18 +99,13 @@ def draft_profile_for(
     return draft_profile(name, documents)
 
 
-def _locations(inputs: PathLike | Sequence[PathLike]) -> list[str]:
-    several = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    return [os.fspath(one) for one in several]
-
-
 def _shown_name(reading: Reading, surveyor: Surveyor, total: Survey) -> str:
     """The file's name, without the parts that may be personal. Findings in it are counted."""
     if reading.file.location == STANDARD:
         return "standard input"
     shown = []
     for part in reading.file.name.split("/"):
-        stem = _EXTENSIONS.sub("", part)
+        stem = EXTENSIONS.sub("", part)
         [found] = surveyor.examiner.answer([question_for_key(stem)]).values()
         total.findings.update((_FILE_NAMES, finding.type) for finding in found or ())
         is_personal = found != [] or mentions(stem, total.people)

@@ -9,9 +9,9 @@ from typing import Any
 from governance.containers.base import Block, Unreadable
 from governance.formats.catalog import Catalog, RecordType, is_manifest
 from governance.formats.classes import CONTENT, class_of
-from governance.formats.jsontext import Malformed, TooDeep
 from governance.formats.records import Record, RecordReader
 from governance.policy import Policy
+from governance.sanitize.engine import cause_of
 from governance.sanitize.places import Leaf, Place, Places, leaves
 from governance.scan.findings import Examiner, Question, question_for, question_for_key
 from governance.scan.keys import KeyCheck, personal_words
@@ -45,7 +45,7 @@ class Surveyor:
                     for record in _within(self._reader.read(document)):
                         asked += ((index, *one) for one in self._count(record, survey, named))
                 except (ValueError, RecursionError) as error:
-                    problems[index] = _cause(error)
+                    problems[index] = cause_of(error)
 
         answers = self.examiner.answer(question for _, _, question in asked)
         for index, one, question in asked:
@@ -121,10 +121,3 @@ def _within(record: Record) -> Iterator[Record]:
         yield record
     for held in record.held:
         yield from _within(held)
-
-
-def _cause(error: Exception) -> str:
-    """Only our own messages are known not to quote the record."""
-    if isinstance(error, RecursionError):
-        return str(TooDeep())
-    return str(error) if isinstance(error, Malformed) else "it holds a value that cannot be read"

@@ -7,10 +7,19 @@ from typing import Protocol
 
 from governance.formats.facts import Facts
 
+UNTRACED = "\0untraced"
+
+
+def key_of(facts: Facts) -> str | None:
+    """`Facts.key`, or for a record with a user and no trace, a name by which to erase it."""
+    if key := facts.key:
+        return key
+    return "\0".join([UNTRACED, facts.tenant or "", *facts.subjects]) if facts.subjects else None
+
 
 @dataclass(frozen=True)
 class Order:
-    """What to remove, named by `Facts.key`."""
+    """What to remove, named by `key_of`."""
 
     keys: Set[str]
     authors: Mapping[str, Set[str]] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Decides which traces go, deletes them, and proves it."""

@@ -1,0 +1,115 @@
+"""What the stores hold, and what is to become of it. A preview prints what `--apply` acts on."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from governance.formats.facts import Facts
+from governance.formats.traces import Trace, TraceIndex
+from governance.retention.judge import Judge
+from governance.retention.rule import Verdict
+from governance.stores.base import UNTRACED, key_of
+
+NOT_IN_ANY_TRACE = Verdict("undecided", "no trace id")
+
+
+@dataclass
+class Inventory:
+    index: TraceIndex = field(default_factory=TraceIndex)
+    untraced: dict[str, Trace] = field(default_factory=dict)
+    """Records that name a user but no trace, which only erasure can remove."""
+    records: dict[str, Counter[str | None]] = field(default_factory=dict)
+    sizes: dict[str, Counter[str | None]] = field(default_factory=dict)
+    """Like `records`, by store and key."""
+
+    def add_store(self, name: str, facts: Iterable[Facts]) -> None:
+        records, sizes = (
+            self.records.setdefault(name, Counter()),
+            self.sizes.setdefault(name, Counter()),
+        )
+        for one in facts:
+            key = self.add(one)
+            records[key] = records.get(key, 0) + one.records
+            if one.size:
+                sizes[key] = sizes.get(key, 0) + one.size
+
+    def add(self, facts: Facts) -> str | None:
+        self.index.add(facts)
+        key = facts.trace or key_of(facts)
+        if key and not facts.trace and key.startswith(UNTRACED):
+            self.untraced.setdefault(key, Trace()).add(facts)
+        return key
+
+    def entries(self) -> Iterator[tuple[str, Trace]]:
+        yield from self.index.traces.items()
+        yield from self.untraced.items()
+
+    def get(self, key: str) -> Trace | None:
+        return self.index.traces.get(key) or self.untraced.get(key)
+
+    def owner(self, key: str) -> tuple[str, Trace]:
+        """The trace that the records under a key are about."""
+        id = self.index.owners.get(key, (key,))[0]
+        return id, self.index.traces.get(id) or self.untraced[id]
+
+    def is_trace(self, key: str) -> bool:
+        """Rather than remarks on one that is in no store, or records that belong to none."""
+        return key in self.index.traces and self.index.traces[key].steps > 0
+
+    def session_users(self) -> dict[str, set[str]]:
+        users: dict[str, set[str]] = {}
+        for _, trace in self.index.real():
+            for session in trace.sessions if trace.subjects else ():
+                users.setdefault(session, set()).update(trace.subjects)
+        return users
+
+
+@dataclass
+class Plan:
+    inventory: Inventory
+    verdicts: dict[str, Verdict]
+    authors: dict[str, set[str]]
+    """Under each key that stays, the authors who lose their name and words."""
+    deferred: set[str]
+    """Keys under which they would, but for a legal hold."""
+
+    @classmethod
+    def make(cls, inventory: Inventory, judge: Judge) -> "Plan":
+        plan = cls(inventory, {}, {}, set())
+        plan.judge([key for key, _ in inventory.entries()], judge)
+        for key, remarks in inventory.entries() if judge.requests else ():
+            if remarks.authors and "erasure" not in plan.verdicts[key].reason:
+                id, trace = inventory.owner(key)
+                began = trace.oldest if trace.oldest <= trace.newest else 0
+                if authors := judge.erased_authors(remarks.authors, trace, began):
+                    if judge.holds and (judge.hold(id, trace) or judge.hold(key, remarks)):
+                        plan.deferred.add(key)
+                    elif plan.verdicts[key].fate != "deleted":
+                        plan.authors[key] = authors
+        return plan
+
+    def judge(self, keys: Iterable[str], judge: Judge) -> None:
+        get = self.inventory.get
+        for key in keys:
+            if trace := get(key):
+                self.verdicts[key] = judge.verdict(key, trace)
+        self._follow_owners()
+
+    def keep(self, causes: dict[str, str]) -> None:
+        """Leave these traces whole, since some store cannot remove its part of them."""
+        for key, cause in causes.items():
+            for one in (key, *self.inventory.index.owners.get(key, ())):
+                if one in self.verdicts and self.verdicts[one].fate == "deleted":
+                    self.verdicts[one] = Verdict("undecided", "blocked", cause)
+        self._follow_owners()
+
+    def doomed(self) -> set[str]:
+        return {key for key, verdict in self.verdicts.items() if verdict.fate == "deleted"}
+
+    def _follow_owners(self) -> None:
+        """A remark that names no trace goes only with the last of the traces that it is about."""
+        for key, owners in self.inventory.index.owners.items():
+            if key in self.verdicts:
+                verdicts = [self.verdicts[id] for id in owners if id in self.verdicts]
+                staying = [verdict for verdict in verdicts if verdict.fate != "deleted"]
+                self.verdicts[key] = (staying or verdicts or [NOT_IN_ANY_TRACE])[0]

@@ -1,0 +1,86 @@
+"""The receipt of a sweep. It is begun before the first delete, so that a kill cannot lose it."""
+
+import json
+import secrets
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from governance.retention.plan import Inventory, Plan
+from governance.state import State
+
+_UNDER_WAY = "sweep under way"
+_REMNANTS = "sweep remnants"
+
+
+class Receipt:
+    def __init__(self, state: State, event: str, policy_hash: str, cutoff: str | None) -> None:
+        self._state = state
+        self._head = {"run": secrets.token_hex(8), "policy_hash": policy_hash, "cutoff": cutoff}
+        self._event = event
+        self._intent: dict[str, tuple[str | None, float]] = {}
+
+    def begin(self, plan: Plan, doomed: Iterable[str]) -> None:
+        inventory = plan.inventory
+        for key in doomed:
+            trace = inventory.get(key)
+            reason = plan.verdicts[key].reason if inventory.is_trace(key) else None
+            self._intent[key] = reason, max(trace.newest, 0) if trace else 0
+        if self._intent:
+            entry = {"event": self._event, "head": self._head, "keys": self._intent}
+            self._state.journal.put(_UNDER_WAY, entry)
+
+    def finish(
+        self, deleted: Iterable[str], remaining: Iterable[str], data: Mapping[str, Any]
+    ) -> int:
+        """Sign the receipt, and return its number in the audit log."""
+        reasons = {key: self._intent[key][0] for key in deleted}
+        number = _append(self._state, self._event, {**self._head, **data}, reasons)
+        left = {key: self._intent[key][1] for key in remaining}
+        _close(self._state, str(self._head["policy_hash"]), left)
+        return number
+
+
+def finish_interrupted(state: State, inventory: Inventory) -> bool:
+    """Write the receipt of a sweep that was killed, for what it is now seen to have deleted."""
+    if not (entry := state.journal.get(_UNDER_WAY)):
+        return False
+    gone = {key: reason for key, (reason, _) in entry["keys"].items() if not inventory.get(key)}
+    run = entry["head"]["run"]
+    if all(written.data.get("run") != run for written in state.audit.entries(entry["event"])):
+        traces = {"deleted": sum(map(bool, gone.values()))}
+        _append(
+            state, entry["event"], {**entry["head"], "interrupted": True, "traces": traces}, gone
+        )
+    state.signals.forget({key for key, reason in gone.items() if reason})
+    left = {key: newest for key, (_, newest) in entry["keys"].items() if key not in gone}
+    _close(state, entry["head"]["policy_hash"], left)
+    return True
+
+
+def unfinished(state: State, policy_hash: str) -> dict[str, float]:
+    """The newest time of each trace that may be half deleted, unless the policy has changed."""
+    if entry := state.journal.get(_UNDER_WAY):
+        same = entry["head"]["policy_hash"] == policy_hash
+        return {key: newest for key, (_, newest) in entry["keys"].items()} if same else {}
+    remnants = state.journal.get(_REMNANTS) or {}
+    return dict(remnants.get(policy_hash, {}))
+
+
+def _append(
+    state: State, event: str, data: Mapping[str, Any], deleted: Mapping[str, str | None]
+) -> int:
+    by_reason: dict[str, list[str]] = {}
+    for key, reason in deleted.items():
+        if reason:
+            by_reason.setdefault(reason, []).append(state.keys.fingerprint("trace", key))
+    return state.audit.append(
+        event, data, json.dumps(by_reason).encode() if by_reason else None
+    ).number
+
+
+def _close(state: State, policy_hash: str, left: Mapping[str, float]) -> None:
+    if left:
+        state.journal.put(_REMNANTS, {policy_hash: left})
+    else:
+        state.journal.delete(_REMNANTS)
+    state.journal.delete(_UNDER_WAY)

@@ -1,0 +1,1 @@
+"""Folders of log files, on a disk or in a bucket."""

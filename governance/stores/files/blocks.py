@@ -1,0 +1,193 @@
+"""The work on one block of a stored file, which workers do: read its facts, or edit it."""
+
+import re
+import zlib
+from array import array
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+from governance.containers.base import Block, Edit, Unreadable
+from governance.containers.json_blocks import TextBlock
+from governance.formats.catalog import Catalog, is_manifest
+from governance.formats.facts import Facts, link_id
+from governance.formats.jsontext import dumps
+from governance.formats.records import Record, RecordReader
+from governance.formats.traces import condense
+from governance.stores.base import key_of
+
+Anonymize = Callable[[Record, Set[str]], Any]
+"""Gives a record's value without these authors and their words."""
+
+KEPT, MIXED = -1, -2
+"""In `Survey.owners`: a document that nothing deletes, and one that must be taken apart."""
+
+_POSSIBLE_ID = re.compile(rb'(?<=")[^"\\]{1,200}(?=["\\])|[\w+/=.:-]{4,200}')
+
+
+@dataclass
+class Survey:
+    """What is in a block. It is enough to cut lines out of it without parsing it again."""
+
+    facts: list[Facts] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    owners: "array[int]" = field(default_factory=lambda: array("i"))
+    """For each document, the position in `keys` of the key that all its records have."""
+    mixed: set[str] = field(default_factory=set)
+    """The keys in documents that have several."""
+    records: int = 0
+    nested: bool = False
+    """Some document holds several records."""
+    recognised: bool = False
+    doubts: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """For each cause, how many records and the line of the first."""
+    mentioned: set[str] = field(default_factory=set)
+    """Whatever may be a trace id in a record that could not be read."""
+
+    # Only for JSON text
+    spans: "array[int] | None" = None
+    """The start and end of each document."""
+    offset: int = 0
+    size: int = 0
+    checksum: int = 0
+    padded: bool = False
+    unfinished: int = 0
+    """The length of a last line that is unreadable and has no line break yet."""
+
+    def cuts(self, keys: Set[str]) -> list[tuple[int, int]]:
+        """The stretches of JSON text that hold nothing but records of these keys."""
+        assert self.spans is not None
+        doomed = {index for index, key in enumerate(self.keys) if key in keys}
+        spans = zip(self.spans[::2], self.spans[1::2], self.owners, strict=True)
+        return [(start, end) for start, end, owner in spans if owner in doomed]
+
+
+@dataclass
+class BlockJob:
+    catalog: Catalog
+    zone: tzinfo | None
+    anonymize: Anonymize | None
+
+    @cached_property
+    def _reader(self) -> RecordReader:
+        return RecordReader(self.catalog, self.zone)
+
+    def survey(self, block: Block, keep_shell: bool) -> Survey:
+        survey, positions, found = Survey(), dict[str, int](), list[Facts]()
+        own, read = survey.owners.append, self._read
+        documents = block.documents()
+        for index, (document, size) in enumerate(zip(documents, block.sizes(), strict=True)):
+            top = read(document)
+            if type(top) is Record and top.type and not top.held and not top.carrier:
+                facts = top.facts
+                if facts.trace and facts.time:  # nearly every line of nearly every log
+                    facts.size = size
+                    found.append(facts)
+                    own(positions.setdefault(facts.trace, len(positions)))
+                    continue
+            keys = self._survey_document(block, index, size, top, survey, found)
+            named = {key for key in keys if key}
+            for key in named:
+                positions.setdefault(key, len(positions))
+            if len(keys) == len(named) == 1 and not (keep_shell and _is_shell(block, top)):
+                own(positions[named.pop()])
+            else:
+                own(MIXED if named else KEPT)
+                survey.mixed |= named
+        survey.keys, survey.records = list(positions), len(found)
+        survey.recognised |= bool(found)
+        survey.facts = condense(found)
+        if isinstance(block, TextBlock):
+            _note_layout(block, survey)
+        return survey
+
+    def _survey_document(
+        self,
+        block: Block,
+        index: int,
+        size: int,
+        top: Record | Unreadable,
+        survey: Survey,
+        found: list[Facts],
+    ) -> set[str | None]:
+        def doubt(cause: str, text: bytes = b"") -> None:
+            number, line = survey.doubts.get(cause) or (0, block.line_of(index))
+            survey.doubts[cause] = number + 1, line
+            ids = (link_id(word.decode(errors="replace")) for word in _POSSIBLE_ID.findall(text))
+            survey.mentioned.update(filter(None, ids))
+
+        if isinstance(top, Unreadable):
+            doubt("unreadable", top.text)
+            return {None}
+        if (top.carrier and (top.type or not top.held)) or is_manifest(top.value):
+            survey.recognised = True
+            if not top.held:
+                return {None}
+        records, keys = list(top.walk()), set[str | None]()
+        survey.nested |= len(records) > 1
+        for record in records:
+            facts = record.facts
+            keys.add(key_of(facts) if record.type else None)
+            if record.type is None:
+                doubt("of an unknown format", dumps(record.value))
+                continue
+            facts.size = size // len(records)
+            found.append(facts)
+            if not facts.key:
+                doubt("without a trace id")
+            elif not facts.time and not facts.remark:
+                doubt("without a readable time")
+        return keys
+
+    def edit(
+        self, block: Block, keys: Set[str], authors: Mapping[str, Set[str]], keep_shell: bool
+    ) -> tuple[Any, int, int]:
+        """The block for its writer, and how many records were removed and anonymized."""
+        edits, removed, anonymized = {}, 0, 0
+        for index, document in enumerate(block.documents() if keys or authors else ()):
+            top = self._read(document)
+            if isinstance(top, Unreadable):
+                continue
+            cut = top.removals(lambda one: one.type is not None and key_of(one.facts) in keys)
+            if cut and cut[0] is top and keep_shell and _is_shell(block, top):
+                cut = top.held
+            replace = {
+                record.address: self.anonymize(record, theirs)
+                for record in (top.walk() if authors and self.anonymize else ())
+                if (
+                    theirs := authors.get(record.facts.key or "", frozenset())
+                    & {*record.facts.authors}
+                )
+                if self.anonymize
+            }
+            if cut or replace:
+                edits[index] = Edit([record.address for record in cut], replace)
+                removed += sum(1 for record in cut for _ in record.walk())
+                anonymized += len(replace)
+        return block.edited(edits), removed, anonymized
+
+    def _read(self, document: Any) -> Record | Unreadable:
+        if type(document) is Unreadable:
+            return document
+        try:
+            return self._reader.read(document)
+        except ValueError:
+            return Unreadable("malformed", dumps(document))
+
+
+def _is_shell(block: Block, top: Record | Unreadable) -> bool:
+    """Whether the document is the file's one array or envelope, which stays even when emptied."""
+    alone = isinstance(block, TextBlock) and block.whole_file and len(block.documents()) == 1
+    return alone and isinstance(top, Record) and top.carrier
+
+
+def _note_layout(block: TextBlock, survey: Survey) -> None:
+    survey.spans = array("I", chain.from_iterable(block.spans))
+    survey.offset, survey.size, survey.checksum = block.offset, block.size, zlib.crc32(block.data)
+    survey.padded = block.has_padding
+    documents = block.documents()
+    if documents and type(documents[-1]) is Unreadable and not block.data.endswith(b"\n"):
+        survey.unfinished = block.size - survey.spans[-2]

@@ -1,0 +1,92 @@
+"""Takes records out of one file: by writing it anew, or by blanking lines where they stand."""
+
+import os
+import zlib
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+from typing import IO, Any
+
+from governance.containers.json_blocks import PADDING, TextBlock
+from governance.containers.opening import LogFile
+from governance.formats.catalog import Catalog
+from governance.stores.files.blocks import Survey
+from governance.stores.files.medium import Changed
+from governance.stores.files.surveys import FileSurvey, keeps_shell
+from governance.workers import Call, Workers
+
+
+@dataclass
+class Effect:
+    removed: int = 0
+    anonymized: int = 0
+
+
+def write_without(
+    survey: FileSurvey,
+    keys: Set[str],
+    authors: Mapping[str, Set[str]],
+    out: IO[bytes],
+    catalog: Catalog,
+    workers: Workers,
+) -> Effect:
+    effect = Effect()
+
+    def steps(log: LogFile) -> Iterator[tuple[Any, Call | None]]:
+        try:
+            for block, seen in zip(log.blocks(), survey.blocks, strict=True):
+                own = {key for key in seen.keys if key in keys}
+                theirs = {key: authors[key] for key in seen.keys if key in authors}
+                if isinstance(block, TextBlock) and not (
+                    own & seen.mixed or theirs or seen.padded or seen.nested
+                ):
+                    yield _spliced(block, seen, own), None
+                else:
+                    yield None, ("edit", block, own, theirs, keeps_shell(survey.file))
+        except ValueError:
+            raise Changed("it was rewritten during the sweep") from None
+
+    with survey.file.open() as stream:
+        log = LogFile(stream, catalog)
+        with log.writer(out) as writer:
+            for spliced, edited in workers.map(steps(log)):
+                rendered, removed, anonymized = spliced or edited
+                writer.write(rendered)
+                effect.removed += removed
+                effect.anonymized += anonymized
+    return effect
+
+
+def _spliced(block: TextBlock, seen: Survey, keys: Set[str]) -> tuple[bytes, int, int]:
+    """Where each document is one record, the survey says which bytes go, and nothing is parsed."""
+    _require_unchanged(block.data, seen)
+    cuts, data = seen.cuts(keys), memoryview(block.data)
+    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(data)]
+    kept = b"".join(
+        [data[start:end] for start, end in zip(starts, ends, strict=True) if start < end]
+    )
+    return kept, len(cuts), 0
+
+
+def blank_out(survey: FileSurvey, keys: Set[str]) -> None:
+    """Overwrite whole lines with spaces, in a file that its application keeps open.
+
+    Nothing moves, so the application and whatever tails the file go on undisturbed. Each line is
+    written from its start, with a mark by which a half-blanked one is known after a kill.
+    """
+    descriptor = os.open(survey.file.location, os.O_RDWR)
+    try:
+        for seen in survey.blocks:
+            if cuts := seen.cuts(keys):
+                data = os.pread(descriptor, seen.size, seen.offset)
+                _require_unchanged(data, seen)
+                for start, end in cuts:
+                    length = len(data[start:end].removesuffix(b"\n"))
+                    os.pwrite(descriptor, PADDING.ljust(length), seen.offset + start)
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _require_unchanged(data: bytes, seen: Survey) -> None:
+    if zlib.crc32(data) != seen.checksum:
+        raise Changed("it was rewritten during the sweep")

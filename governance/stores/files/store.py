@@ -1,0 +1,184 @@
+"""A folder of log files as a store."""
+
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from fnmatch import fnmatch
+from pathlib import PurePosixPath
+
+from governance.errors import StoreError
+from governance.formats.facts import Facts
+from governance.locations import describe, storage_errors
+from governance.stores.base import Confirm, Order, Removal
+from governance.stores.files.blocks import BlockJob
+from governance.stores.files.medium import MARK, Medium, StoredFile
+from governance.stores.files.removing import Remover, why_unchangeable
+from governance.stores.files.surveys import FileSurvey, survey_files
+from governance.workers import Workers
+
+_MOST_FAULTS = 10
+
+
+class FolderStore:
+    """Implements `Store`. `show_name` makes a file's name fit for a message."""
+
+    def __init__(
+        self,
+        name: str,
+        medium: Medium,
+        state_id: str,
+        job: BlockJob,
+        exclude: Sequence[str],
+        show_name: Callable[[str], str],
+        workers: int | None = None,
+    ) -> None:
+        self.name, self._medium, self._state_id = name, medium, state_id
+        self._job, self._exclude, self._show_name = job, exclude, show_name
+        self._cleanup = ExitStack()
+        self._workers = self._cleanup.enter_context(Workers(job, workers))
+        self._surveys: list[FileSurvey] = []
+        self._seen: dict[str, tuple[StoredFile, int | None]] = {}
+        """Each file as last read, and the offset from which its appended lines can be read."""
+        self.mentioned: set[str] = set()
+        """Whatever may be an id in the records that could not be read."""
+
+    def recover(self) -> list[str]:
+        with self._explained():
+            self._check_mark()
+            return [f"store {self.name}: {problem}" for problem in self._medium.settle(True)]
+
+    def read(self) -> Iterator[Facts]:
+        self._surveys, self._seen = [], {}
+        with self._explained():
+            yield from self._survey(self.files(), self._surveys)
+        self._workers.fork_no_more()
+
+    def read_new(self) -> Iterator[Facts]:
+        with self._explained():
+            changed = [new for file in self.files() if (new := self._unread_part(file))]
+            yield from self._survey(changed, [])
+
+    def files(self) -> list[StoredFile]:
+        self._check_mark()
+        return [file for file in self._medium.files() if not self._is_excluded(file.name)]
+
+    def surveyed(self, keys: Set[str]) -> list[StoredFile]:
+        """The files in which the last read met any of these keys."""
+        return [survey.file for survey in self._surveys if survey.keys_among(keys)]
+
+    def doubts(self) -> list[str]:
+        messages: list[str] = []
+        for survey in self._surveys:
+            counts: dict[str, tuple[int, int]] = {}
+            for block in survey.blocks:
+                for cause, (number, line) in block.doubts.items():
+                    if cause == "unreadable" and block.unfinished and self._is_growing(survey.file):
+                        number -= 1
+                    earlier, first = counts.get(cause, (0, line))
+                    counts[cause] = earlier + number, first
+            messages += (
+                f"{self._where(survey.file)}:{line}: {number:,} record{'s' * (number > 1)} {cause} "
+                f"{'is' if number == 1 else 'are'} kept{_REMEDIES.get(cause, '')}"
+                for cause, (number, line) in counts.items()
+                if number
+            )
+        return messages
+
+    def undeletable(self, keys: Set[str]) -> dict[str, str]:
+        cause = f"store {self.name}: a record that cannot be read names it, and may be feedback"
+        pinned = dict.fromkeys(self.mentioned & keys, cause)
+        with self._explained():
+            affected = {s: own for s in self._surveys if (own := s.keys_among(keys))}
+            held_open = set(self._medium.held_open([survey.file for survey in affected]))
+            for survey, own in affected.items():
+                stuck, why = why_unchangeable(survey, own, self._medium, survey.file in held_open)
+                pinned |= dict.fromkeys(
+                    stuck, f"{self._where(survey.file)}: {why}" if stuck else ""
+                )
+        return pinned
+
+    def remove(self, order: Order, confirm: Confirm) -> Removal:
+        remover = Remover(self._medium, self._job.catalog, self._workers, self._note, self._where)
+        with self._explained():
+            return remover.carry_out(self._surveys, order, confirm)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _survey(self, files: list[StoredFile], surveys: list[FileSurvey]) -> Iterator[Facts]:
+        faults = []
+        for item in survey_files(files, self._job.catalog, self._workers):
+            if type(item) is Facts:
+                yield item
+            elif isinstance(item, FileSurvey):
+                surveys.append(item)
+                self._note(item)
+                if item.fault and not item.file.start:
+                    faults.append(item)
+        # A file that was rotated away after the listing is read under its new name, later.
+        present = {file.location for file in self._medium.files()} if faults else set()
+        if faults := [survey for survey in faults if survey.file.location in present]:
+            listed = "".join(f"\n  {self._where(s.file)}: {s.fault}" for s in faults[:_MOST_FAULTS])
+            raise StoreError(
+                f"these files may hold feedback that cannot be read:{listed}\n"
+                "Repair each, add a profile for it (`governance scan --draft-profile`), "
+                f"or name it under `stores.{self.name}.exclude` in the config."
+            )
+
+    def _note(self, survey: FileSurvey) -> None:
+        file, resume = survey.file, None
+        if survey.is_plain_text and not survey.fault:
+            resume = file.size - sum(block.unfinished for block in survey.blocks[-1:])
+        self._seen[file.location] = replace(file, start=0), resume
+        for block in survey.blocks:
+            self.mentioned |= block.mentioned
+
+    def _unread_part(self, file: StoredFile) -> StoredFile | None:
+        before, resume = self._seen.get(file.location, (None, None))
+        if file == before:
+            return None
+        if before and resume and file.identity == before.identity and file.size > before.size:
+            return replace(file, start=resume)
+        return file
+
+    def _is_growing(self, file: StoredFile) -> bool:
+        """Half a line at the end of such a file is only not written yet."""
+        return file not in self._medium.files() or bool(self._medium.held_open([file]))
+
+    def _is_excluded(self, name: str) -> bool:
+        path = PurePosixPath(name)
+        inner = [name, *map(str, path.parents[:-1])]
+        candidates = [*path.parts, *inner, *(f"/{one}" for one in inner)]
+        return any(
+            fnmatch(one, pattern.rstrip("/")) for pattern in self._exclude for one in candidates
+        )
+
+    def _check_mark(self) -> None:
+        mark = self._medium.read_mark()
+        if mark is None:
+            raise StoreError(
+                f"store {self.name} has no {MARK} mark; if its disk is mounted and the path is "
+                "right, run `governance init` to mark it"
+            )
+        if mark != self._state_id:
+            raise StoreError(
+                f"store {self.name} is marked for another state, which has its holds and feedback; "
+                f"use that state's config, or remove its {MARK} and run `governance init`"
+            )
+
+    def _where(self, file: StoredFile) -> str:
+        return f"{self.name}/{self._show_name(file.name)}"
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except storage_errors() as error:
+            raise StoreError(f"store {self.name}: {describe(error)}") from None
+
+
+_REMEDIES = {
+    "without a readable time": " with the whole trace; write times as ISO 8601 or epoch, since a "
+    "date such as 03/04/2026 is never guessed",
+    "without a trace id": "; if it has one under another key, name that in a profile",
+}

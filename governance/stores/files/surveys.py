@@ -1,0 +1,78 @@
+"""Reads whole files through the workers, and keeps what is needed to delete from them."""
+
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import cast
+
+from governance.containers.reading import Reading, read_parts
+from governance.formats.catalog import Catalog
+from governance.formats.facts import Facts
+from governance.locations import InputFile
+from governance.stores.files.blocks import Survey
+from governance.stores.files.medium import StoredFile
+from governance.workers import Workers, call
+
+_NEVER_DATA = {
+    "", ".md", ".txt", ".rst", ".pdf", ".html", ".png", ".jpg", ".jpeg", ".gif", ".svg",
+    ".pid", ".lock", ".sh", ".py", ".crc", ".sha256", ".md5",
+}  # fmt: skip
+
+
+@dataclass(eq=False)
+class FileSurvey:
+    file: StoredFile
+    reading: Reading
+    blocks: list[Survey] = field(default_factory=list)
+
+    @property
+    def records(self) -> int:
+        return sum(block.records for block in self.blocks)
+
+    @property
+    def is_plain_text(self) -> bool:
+        """Whether it is uncompressed JSON whose documents lie at known offsets."""
+        log = self.reading.log
+        return bool(log and not log.compression) and all(b.spans is not None for b in self.blocks)
+
+    def keys_among(self, keys: Set[str]) -> set[str]:
+        return {key for block in self.blocks for key in block.keys if key in keys}
+
+    @property
+    def fault(self) -> str | None:
+        """Why it may hold feedback that we cannot see."""
+        reading = self.reading
+        if failure := reading.failure:
+            return f"line {failure.line}: {failure}" if failure.line else str(failure)
+        if reading.not_data:
+            harmless = PurePosixPath(self.file.name).suffix.lower() in _NEVER_DATA
+            return None if harmless and not reading.may_hold_logs else reading.not_data
+        if any(block.recognised for block in self.blocks):
+            return None
+        if any(block.doubts and block.unfinished < max(block.size, 1) for block in self.blocks):
+            return "no profile recognises its records"
+        return None
+
+
+def keeps_shell(file: InputFile) -> bool:
+    """A JSON file must stay one valid document. In JSON Lines an emptied line simply goes."""
+    return {".jsonl", ".ndjson", ".log"}.isdisjoint(PurePosixPath(file.name.lower()).suffixes)
+
+
+def survey_files(
+    files: Iterable[StoredFile], catalog: Catalog, workers: Workers
+) -> Iterator[Facts | FileSurvey]:
+    """The facts in each file, followed by its survey."""
+    calls = (
+        (reading, call("survey", block, keeps_shell(reading.file)))
+        for reading, block in read_parts(files, catalog)
+    )
+    blocks: list[Survey] = []
+    for reading, survey in workers.map(calls):
+        if survey:
+            yield from survey.facts
+            survey.facts = []
+            blocks.append(survey)
+        else:
+            yield FileSurvey(cast(StoredFile, reading.file), reading, blocks)
+            blocks = []

@@ -1,0 +1,195 @@
+"""Erasure, subject export, and the way back from tokens and pseudonyms."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.retention.conftest import OLD, YOUNG
+from tests.support import event, feedback, read_lines, run, write_lines
+
+ANN, BOB = "ann-7c1", "ann-7c12"
+FUTURE = "2099-01-01T00:00:00Z"
+
+
+def erase(*options, user=ANN, expect=0):
+    return run("subject", "erase", "--user", user, "--json", *options, expect=expect)
+
+
+def everything_stored():
+    return b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def people(site):
+    site.write(
+        event("hers", YOUNG, uid=ANN),
+        event("hers", YOUNG, uid=None),
+        feedback("hers", user=BOB, message="fine"),
+        event("his", YOUNG, uid=BOB),
+        feedback("his", 0, user=ANN, message="my own words", extra="more of them"),
+        {"uid": ANN, "prompt": "no trace id", "timestamp": YOUNG},
+    )
+    return site
+
+
+def test_erasure_takes_their_traces_and_their_words_and_nothing_else(people):
+    run("feedback", "add", "hers", "--rating", "1")
+    run("feedback", "add", "his", "--rating", "1", "--author", ANN, "--message", "attached words")
+    his = Path("logs/a.jsonl").read_bytes().splitlines(keepends=True)[3]
+    assert erase().json["traces"]["deleted"] == 1
+    assert len(people.traces()) == 6
+
+    assert erase("--apply").json["traces"]["deleted"] == 1
+    assert Path("logs/a.jsonl").read_bytes().startswith(his)
+    hidden = dict.fromkeys(["user", "message", "extra"], "[REDACTED]")
+    assert read_lines("logs/a.jsonl")[1:] == [feedback("his", 0, **hidden)]
+    [attached] = run("feedback", "list", "--json").json["feedback"]
+    assert (attached["trace"], attached["message"]) == ("his", None)
+    assert f'{ANN}"'.encode() not in everything_stored()
+    run("audit", "verify")
+
+
+def test_an_unreadable_line_that_names_them_is_reported(people):
+    with Path("logs/a.jsonl").open("a") as file:
+        file.write(f'{{"uid": "{ANN}", "torn\n')
+    assert "cannot be read" in erase("--apply", expect=3).err
+    erase("--apply", user=BOB)
+
+
+@pytest.mark.parametrize("user", ["ann", "ANN-7C1", "ann-7c1 "])
+def test_an_id_that_matches_nothing_is_no_success(people, user):
+    assert "match exactly" in erase("--apply", user=user, expect=2).err
+    assert len(people.traces()) == 6
+
+
+def test_an_id_in_several_tenants_needs_a_choice(site):
+    site.write(*({"trace_id": t, "uid": ANN, "tenant": t, "timestamp": YOUNG} for t in "abc"))
+    assert "--all-tenants" in erase("--apply", expect=2).err
+    erase("--apply", "--tenant", "b")
+    site.sweep()
+    assert site.traces() == ["a", "c"]
+    erase("--apply", "--all-tenants")
+    assert site.traces() == []
+
+
+def test_a_hold_defers_erasure_until_the_first_sweep_after_its_release(site):
+    site.write(event("held", YOUNG, uid=ANN), event("free", YOUNG, uid=ANN), feedback("held"))
+    hold = run("hold", "add", "--trace", "held", "--reason", "case 7").out.strip()
+    assert erase("--apply", expect=3).json["traces"] == {"deleted": 1, "held": 1}
+    run("keys", "rotate", "pseudonym", "--yes")
+    site.sweep()
+    assert site.traces() == ["held", "held"]
+    run("hold", "release", hold)
+    site.sweep()
+    assert site.traces() == []
+
+
+def test_late_records_from_before_the_request_go_and_new_ones_stay(site):
+    site.write(event("hers", YOUNG, uid=ANN))
+    erase("--apply")
+    site.write(
+        event("hers", YOUNG, uid=None),
+        feedback("hers"),
+        event("delayed", YOUNG, uid=ANN),
+        event("afterwards", FUTURE, uid=ANN),
+    )
+    site.sweep()
+    assert site.traces() == ["afterwards"]
+
+
+@pytest.fixture
+def copies(site):
+    """A sanitized copy that is a store too, of logs that are no longer kept themselves."""
+    write_lines("raw/a.jsonl", [event("hers", OLD, uid=ANN), event("his", OLD, uid=BOB)])
+    run("sanitize", "raw", "--role", "external", "--recipient", "acme", "-o", "copy")
+    site.configure(stores={"copy": {"path": "copy", "sanitized": {"recipient": "acme"}}})
+    run("init")
+    run("keys", "rotate", "pseudonym", "--yes")
+    return site
+
+
+def test_erasure_reaches_a_copy_by_pseudonym_and_names_past_exports(copies):
+    report = erase("--apply").json
+    assert [one["recipient"] for one in report["exports"]] == ["acme"]
+    assert [record["traceId"] for record in read_lines("copy/a.jsonl")] == ["his"]
+
+
+def test_a_hold_on_a_user_reaches_a_copy(copies):
+    run("hold", "add", "--user", ANN, "--reason", "case 7")
+    copies.sweep()
+    assert [record["traceId"] for record in read_lines("copy/a.jsonl")] == ["hers"]
+
+
+def test_a_subject_export_has_their_words_and_no_one_elses_ids_or_secrets(site):
+    typed = "I am Ann Okoro, ann@example.org. <script>alert(1)</script>"
+    found = {
+        "owner": BOB,
+        "mail": "bob@example.org",
+        "api_key": "Hn4Tq8Wd1Zs6Ku3Xe9Rm",
+        "seat": "4A",
+    }
+    site.write(
+        event("hers", YOUNG, "system_chat_message", ANN, content="Never mention refunds."),
+        event("hers", YOUNG, "user_chat_message", ANN, content=typed),
+        event(
+            "hers",
+            YOUNG,
+            "tool_call_result",
+            ANN,
+            result={"success": {"llm_value": json.dumps(found)}},
+        ),
+        feedback("hers", user="reviewer-9", message="a rude answer"),
+        event("his", YOUNG, uid=BOB, content="his own question"),
+        feedback("his", user=ANN, message="her remark"),
+    )
+    run("subject", "export", "--user", ANN, "-o", "out")
+    data, page = (Path(f"out/conversations.{kind}").read_text() for kind in ("json", "html"))
+    assert json.loads(data)["conversations"][0]["turns"][0]["text"] == typed
+    for text in (data, page):
+        assert all(own in text for own in ("ann@example.org", "4A", "her remark", "a rude answer"))
+        assert not any(
+            other in text for other in (BOB, "bob@", "reviewer-9", "Hn4Tq8", "refunds", "his own")
+        )
+    assert "<script>" not in page
+    run("subject", "export", "--user", "nobody", expect=2)
+
+
+def test_reveal_needs_a_role_and_a_reason_and_is_audited(site):
+    roles = {
+        "vault": {"fields": {"trace": "keep", "user": "pseudonymize", "content": "encrypt"}},
+        "investigator": {"extends": "vault", "reveal": True},
+    }
+    Path("policy.yaml").write_text(json.dumps({"version": 1, "roles": roles}))
+    site.write(
+        {"trace_id": "t", "uid": ANN, "timestamp": YOUNG, "prompt": {"text": "秘密 \x1b[2J"}}
+    )
+    copy = json.loads(run("sanitize", "logs", "--role", "vault", "--recipient", "acme").out)
+    run("keys", "rotate", "encryption")
+
+    def reveal(token, role="investigator", expect=0):
+        return run("reveal", token, "--role", role, "--reason", "case 7", "--json", expect=expect)
+
+    assert reveal(copy["prompt"]).json == {"value": {"text": "秘密 \x1b[2J"}}
+    assert reveal(copy["uid"]).json == {"value": ANN}
+    assert "reveal: true" in reveal(copy["prompt"], "vault", expect=2).err
+    reveal(copy["prompt"][:-3] + "AAA", expect=2)
+    reveal("user_" + "0" * 20, expect=2)
+    audited = run("audit", "list").out
+    assert (audited.count("reveal "), audited.count("reveal.refused"), audited.count("case 7")) == (
+        2,
+        3,
+        5,
+    )
+    assert ANN not in audited
+
+
+def test_without_its_master_key_nothing_is_written(monkeypatch):
+    write_lines("logs/a.jsonl", [event("t")])
+    Path("governance.yaml").write_text("master_key: {env: MASTER}\n")
+    monkeypatch.setenv("MASTER", "k" * 44)
+    run("init")
+    run("sanitize", "logs", "--role", "external", "-o", "first")
+    monkeypatch.delenv("MASTER")
+    assert "MASTER" in run("sanitize", "logs", "--role", "external", "-o", "second", expect=2).err
+    assert not Path("second").exists()

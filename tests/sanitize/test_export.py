@@ -1,0 +1,180 @@
+"""An export as an event: its files, its manifest, its register entry and its failures."""
+
+import gzip
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import COMMAND, SAMPLES, event, feedback, read_lines, run, write_lines
+
+EVENTS = SAMPLES / "palantir/made-events.jsonl"
+
+
+def export(*arguments, role="external", **options):
+    return run("sanitize", *arguments, "--role", role, **options)
+
+
+def files_in(folder):
+    return sorted(p.relative_to(folder).as_posix() for p in Path(folder).rglob("*") if p.is_file())
+
+
+def test_a_folder_is_mirrored_with_a_manifest_and_registered():
+    write_lines("logs/2026/a.jsonl", [event("t1", odd="x")])
+    Path("logs/b.jsonl.gz").write_bytes(gzip.compress(EVENTS.read_bytes()))
+    Path("logs/notes.txt").write_text("Call Wren about these.\n")
+    options = ["--recipient", "acme", "--purpose", "ticket 7", "--delete-by", "2020-01-31"]
+    result = export("logs", "-o", "out", *options)
+
+    assert files_in("out") == ["2026/a.jsonl", "b.jsonl.gz", "manifest.json"]
+    assert len(gzip.decompress(Path("out/b.jsonl.gz").read_bytes()).splitlines()) == 47
+    assert "Unclassified fields: odd 1" in result.err
+    manifest = json.loads(Path("out/manifest.json").read_text())
+    assert [manifest[key] for key in ("role", "recipient", "purpose")] == [
+        "external",
+        "acme",
+        "ticket 7",
+    ]
+    assert manifest["policy_hash"] == run("policy", "check", "--json").json["hash"]
+    assert [entry["file"] for entry in manifest["not_logs"]] == ["notes.txt"]
+    counts = {rule["rule"]: rule["fields"] for rule in manifest["rules"]}
+    assert counts["external.fields.user"] == 48 + 6
+    for file in manifest["files"]:
+        assert hashlib.sha256(Path("out", file["name"]).read_bytes()).hexdigest() == file["sha256"]
+    assert "acme" in run("exports", "list", expect=None).out
+    assert "export" in run("audit", "list").out
+
+
+def test_standard_input_goes_to_standard_output():
+    result = export("-", "-o", "-", role="analyst", stdin=EVENTS.read_bytes())
+    assert len([json.loads(line) for line in result.out.splitlines()]) == 47
+    assert "Marisol" not in result.out
+
+
+def test_a_bad_line_is_withheld_and_named_without_its_content():
+    good = json.dumps(event("t1"))
+    Path("a.jsonl").write_text(f'{good}\n{{"uid": "wren@example.org", oops\n{good}\n')
+    result = export("a.jsonl", "-o", "out", role="admin", expect=3)
+    assert len(read_lines("out/a.jsonl")) == 2
+    assert "a.jsonl:2: not valid JSON" in result.err
+    assert "wren" not in result.err + Path("out/manifest.json").read_text()
+
+
+def test_a_damaged_file_is_withheld_whole():
+    write_lines("logs/good.jsonl", [event("t1")])
+    Path("logs/cut.jsonl.gz").write_bytes(gzip.compress(EVENTS.read_bytes())[:-200])
+    assert "cut.jsonl.gz" in export("logs", "-o", "out", expect=3).err
+    assert files_in("out") == ["good.jsonl", "manifest.json"]
+
+
+def test_file_names_are_cleaned():
+    write_lines("logs/u-1001-x/wren@example.org.jsonl", [event("t1")])
+    Path("logs/from wren@example.org.txt").write_text("A note.\n")
+    result = export("logs", "-o", "out")
+    manifest, name = files_in("out")
+    assert name.startswith(read_lines(f"out/{name}")[0]["uid"] + "/email_")
+    assert name.endswith(".jsonl")
+    assert "wren" not in name + result.err + Path("out", manifest).read_text()
+
+
+def test_a_link_out_of_the_folder_is_not_followed():
+    write_lines("logs/a.jsonl", [event("t1")])
+    Path("logs/b.jsonl").symlink_to(EVENTS)
+    assert "b.jsonl: a link that leads outside" in export("logs", "-o", "out", expect=3).err
+
+
+@pytest.mark.parametrize("out", ["logs", "logs/a.jsonl", ".", "link.jsonl"])
+def test_the_input_is_never_overwritten(out):
+    before = write_lines("logs/a.jsonl", [event("t1")]).read_bytes()
+    Path("link.jsonl").symlink_to("logs/a.jsonl")
+    export("logs/a.jsonl", "-o", out, "--overwrite", expect=2)
+    assert Path("logs/a.jsonl").read_bytes() == before
+
+
+def test_only_an_earlier_export_is_replaced_unasked():
+    for _ in range(2):
+        export(EVENTS, "-o", "out")
+        export(EVENTS, "-o", "one.jsonl")
+    Path("out/mine.txt").write_text("my notes")
+    Path("raw.jsonl").write_text("my logs")
+    for out in ("out", "raw.jsonl"):
+        assert "--overwrite" in export(EVENTS, "-o", out, expect=2).err
+    assert Path("out/mine.txt").exists()
+
+
+def test_an_export_within_its_input_does_not_read_itself():
+    write_lines("a.jsonl", [event("t1")])
+    for _ in range(2):
+        export(".", "-o", "out")
+    assert files_in("out") == ["a.jsonl", "manifest.json"]
+
+
+def test_a_full_disk_leaves_no_output():
+    write_lines("logs/a.jsonl", [event(f"{n:032x}") for n in range(1, 5000)])
+    export(EVENTS, "-o", "-")  # so that the state exists
+    limited = ["bash", "-c", 'ulimit -f 300; exec "$@"', "-", *COMMAND]
+    done = subprocess.run(
+        [*limited, "sanitize", "logs", "--role", "external", "-o", "out"], capture_output=True
+    )
+    assert (done.returncode, os.listdir()) == (2, ["logs"])  # noqa: PTH208
+    assert b"cannot write out: File too large" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "traces"),
+    [
+        (["--since", "2026-02-01"], ["night", "night", "late", "night"]),
+        (["--until", "2026-01-31"], ["early", "night", "night", "night"]),
+        (["--agent", "other"], ["late"]),
+    ],
+)
+def test_selection_takes_whole_traces_with_their_feedback(options, traces):
+    records = [
+        event("early", "2026-01-05T00:00:00Z"),
+        event("night", "2026-01-31T23:59:59Z"),
+        event("night", "2026-02-01T00:00:01Z"),
+        event("late", "2026-03-01T00:00:00Z") | {"owning_rid": "other"},
+        feedback("night", timestamp=1790000000000),
+    ]
+    export(write_lines("a.jsonl", records), "-o", "b.jsonl", *options)
+    assert [r.get("traceId") or r["trace_id"] for r in read_lines("b.jsonl")] == traces
+
+
+@pytest.mark.parametrize("role", ["external", "analyst"])
+def test_any_number_of_workers_gives_the_same_bytes(role):
+    filler = [
+        event(f"{n:032x}", content="word " * 400, session_rid=f"s-{n % 9}") for n in range(1, 1500)
+    ]
+    write_lines("logs/a.jsonl", filler)
+    write_lines("logs/b.jsonl", read_lines(EVENTS))
+    for workers in (1, 3):
+        export("logs", "-o", f"out{workers}", "--workers", workers, role=role)
+    for name in ("a.jsonl", "b.jsonl"):
+        assert Path("out1", name).read_bytes() == Path("out3", name).read_bytes()
+
+
+def test_it_opens_no_socket():
+    script = (
+        "import sys, governance.cli\n"
+        "def refuse(event, _):\n"
+        "    if event.startswith('socket.'): raise SystemExit('network: ' + event)\n"
+        "sys.addaudithook(refuse)\n"
+        "governance.cli.main()"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "sanitize",
+        SAMPLES / "otlp",
+        "--role",
+        "analyst",
+        "-o",
+        "out",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
