@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import IO, Any, NamedTuple
 
 from governance.containers.base import OMIT, Block, Edit, Unreadable
@@ -89,8 +90,11 @@ class CsvBlock:
         return [len(self.rows[number]) for number, _ in self._parsed]
 
     def line_of(self, index: int) -> int:
-        before = self.rows[: self._parsed[index][0]]
-        return self.line + sum(row.count(b"\n") or 1 for row in before)
+        return self._lines[self._parsed[index][0]]
+
+    @cached_property
+    def _lines(self) -> list[int]:
+        return list(accumulate((row.count(b"\n") or 1 for row in self.rows), initial=self.line))
 
     def render(self, documents: Sequence[Any]) -> Lines:
         columns = columns_of(rows_left(documents), self.layout.columns)

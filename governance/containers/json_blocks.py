@@ -75,6 +75,8 @@ class TextBlock:
         return [len(text) + self._plain for text in self._texts]
 
     def line_of(self, index: int) -> int:
+        if self._plain:
+            return self.line + index
         return self.line + self.data.count(b"\n", 0, self.spans[index][0])
 
     def render(self, documents: Sequence[Any]) -> bytes:
@@ -134,7 +136,7 @@ class TextBlock:
 
 _EACH_LINE: list[tuple[int, int]] = []
 _BLANKED = re.compile(rb"^\r(?![\n{\[]).*(?:\n|\Z)", re.MULTILINE)
-_LINE_END = re.compile(rb"[ \t\r]*\n?")
+LINE_END = re.compile(rb"[ \t\r]*\n?")
 
 
 def _scan(data: bytes) -> Iterator[tuple[Any, tuple[int, int]]]:
@@ -152,7 +154,7 @@ def _scan(data: bytes) -> Iterator[tuple[Any, tuple[int, int]]]:
             boundary = BOUNDARY.search(data, start)
             limit = boundary.end() if boundary else len(data)
         document, end = _document_at(data, start, limit)
-        position = _LINE_END.match(data, end).end()  # type: ignore[union-attr]
+        position = LINE_END.match(data, end).end()  # type: ignore[union-attr]
         yield document, (line_start, position)
 
 
@@ -241,6 +243,8 @@ class EdgeBlock:
     line: int
     envelope: bytes | None = field(default=None, repr=False)
     """For the closing edge, the whole document with the list emptied."""
+    outside: bytes = b""
+    """The byte order mark before the document, or the line break after it."""
 
     size = 0
 
@@ -255,14 +259,14 @@ class EdgeBlock:
 
     def render(self, documents: Sequence[Any]) -> bytes:
         if self.envelope is None:
-            return b"".join(b"{%s:" % dumps(key) for key in self.path) + b"["
+            return self.outside + b"".join(b"{%s:" % dumps(key) for key in self.path) + b"["
         closing = b""
         members = documents[0] if documents else {}
         for key in self.path:
             others = dict(members) if isinstance(members, dict) else {}
             members = others.pop(key, None)
             closing = (b"," + dumps(others)[1:] if others else b"}") + closing
-        return b"]" + closing + b"\n"
+        return b"]" + closing + self.outside
 
     def edited(self, edits: Mapping[int, Edit]) -> bytes:
         if not (documents := self.documents()):

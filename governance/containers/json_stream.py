@@ -8,6 +8,7 @@ from governance.containers.base import BadFile, Block, Unreadable
 from governance.containers.buffer import Buffer
 from governance.containers.json_blocks import (
     BOM,
+    LINE_END,
     EdgeBlock,
     ItemsBlock,
     JsonWriter,
@@ -29,6 +30,8 @@ _AFTER_ITEM = re.compile(rb"\s*+(?:(\])|,\s*+(?=\S))")
 class JsonStream:
     def __init__(self, stream: IO[bytes], catalog: Catalog, block_bytes: int) -> None:
         self._buffer, self._catalog = Buffer(stream, block_bytes), catalog
+        self._separator = b","
+        """What stood between the last two items of a list."""
 
     def writer(self, stream: IO[bytes]) -> JsonWriter:
         return JsonWriter(stream)
@@ -96,8 +99,9 @@ class JsonStream:
 
     def _list_blocks(self, path: tuple[str, ...], start: int) -> Iterator[Block]:
         first_line = self._buffer.line
-        head = self._buffer.take(start).lstrip().removeprefix(BOM).lstrip()
-        yield EdgeBlock(path, first_line)
+        head = self._buffer.take(start)
+        yield EdgeBlock(path, first_line, outside=BOM * head.startswith(BOM))
+        head = head.removeprefix(BOM).lstrip()
         while True:
             self._buffer.take(skip_space(self._buffer.data, 0))
             self._buffer.fill()
@@ -116,7 +120,9 @@ class JsonStream:
         envelope = head + self._buffer.take(end - len(head))
         if type(broken := parse(envelope)) is Unreadable:
             raise BadFile(broken.cause, first_line)
-        yield EdgeBlock(path, first_line, envelope)
+        self._buffer.fill(2)
+        line_end = LINE_END.match(self._buffer.data).end()  # type: ignore[union-attr]
+        yield EdgeBlock(path, first_line, envelope, self._buffer.take(line_end))
 
     def _items(self, path: tuple[str, ...]) -> ItemsBlock | None:
         """The items that are whole in the buffer, which is left at the next one or at the `]`."""
@@ -128,11 +134,12 @@ class JsonStream:
             following = after.start(1) if after[1] else after.end()
             line += buffer.count(b"\n", position, following)
             position = following
+            if not after[1]:
+                self._separator = after[0]
             if position >= self._buffer.block_bytes:
                 break
-        separator = b",\n" if line > self._buffer.line else b","
         self._buffer.take(position)
-        return ItemsBlock(texts, lines, path, separator) if texts else None
+        return ItemsBlock(texts, lines, path, self._separator) if texts else None
 
     def _grow(self) -> None:
         self._buffer.grow("a record is not valid JSON")

@@ -103,15 +103,33 @@ class Cursor(Generic[T]):
             return known
         cursor = self
         while cursor.guards:
-            cursor = cursor._refined[tuple([guard.passes(value) for guard in cursor.guards])]
+            cursor = cursor._refined[cursor._verdicts(value)]
         self._remember(value, cursor)
         return cursor
+
+    def _verdicts(self, value: Any) -> tuple[bool, ...]:
+        if type(value) is not dict:
+            return tuple([guard.passes(value) for guard in self.guards])
+        verdicts = [guard.negated for guard in self.guards]  # as if what they look at were absent
+        for number in self._concerned[tuple(value)]:
+            verdicts[number] = self.guards[number].passes(value)
+        return tuple(verdicts)
+
+    @cached_property
+    def _concerned(self) -> Memo[tuple[str, ...], list[int]]:
+        """For the keys of an object, the guards that have anything to look at."""
+
+        def concerned(keys: tuple[str, ...]) -> list[int]:
+            starts = {(), *(segments(key)[:1] for key in keys)}
+            return [number for number, guard in enumerate(self.guards) if guard.path[:1] in starts]
+
+        return Memo(concerned, limit=2000)
 
     def _remember(self, value: Any, cursor: "Cursor[T]") -> None:
         path = self._guarded_path
         if path and type(value) is dict and len(self._by_value) < 1000:
             keys = [key for key in value if segments(key) == path]
-            if len(keys) == 1 and [*values_at(value, path)] == [switch := value[keys[0]]]:
+            if len(keys) == 1 and values_at(value, path) == [switch := value[keys[0]]]:
                 self._sole_key = keys[0]
                 if type(switch) is str and len(switch) < 100:
                     self._by_value[switch] = cursor

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from governance.formats.cursor import Cursor, Memo
@@ -64,10 +65,12 @@ class Gatherer:
         stated: _Stated = []
         held: list[Held] = []
         self._root.visit(value, address, stated, held)
-        found = {name: [member] for _, name, member in stated}
+        found: Found = {}
+        for _, name, member in stated:
+            found[name] = [member]
         if len(found) < len(stated):
             found = {}
-            for _, name, member in sorted(stated, key=lambda entry: entry[0]):
+            for _, name, member in sorted(stated, key=itemgetter(0)):
                 found.setdefault(name, []).append(member)
         return found, held
 

@@ -104,7 +104,8 @@ class RecordReader:
         if ids := found.get("session"):
             facts.session = link_id(ids[0]) or _first(link_id, ids) or outer.session
         if ids := found.get("subject"):
-            facts.subjects = _every(exact_id, ids) or outer.subjects
+            one_text = len(ids) == 1 and type(ids[0]) is str
+            facts.subjects = (ids[0],) if one_text else _every(exact_id, ids) or outer.subjects
         if ids := found.get("tenant"):
             facts.tenant = _first(exact_id, ids) or outer.tenant
         facts.agent_names = outer.agent_names
@@ -161,9 +162,7 @@ def _first(read: Callable[[Any], str | None], values: list[Any]) -> str | None:
 
 
 def _every(read: Callable[[Any], str | None], values: list[Any] | None) -> tuple[str, ...]:
-    if values and len(values) == 1:
-        return (only,) if (only := read(values[0])) else ()
-    return tuple(dict.fromkeys(filter(None, map(read, values or ()))))
+    return tuple(dict.fromkeys(filter(None, map(read, values)))) if values else ()
 
 
 def _time_range(stated: list[Any], zone: tzinfo) -> tuple[float | None, float | None]:

@@ -8,7 +8,6 @@ A dot inside a key counts as nesting. Letter case, `_`, `-` and spaces in keys d
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -62,28 +61,31 @@ class Guard:
         return verdict
 
 
-def values_at(value: Any, path: tuple[str, ...]) -> Iterator[Any]:
+def values_at(value: Any, path: tuple[str, ...]) -> list[Any]:
     """The values, other than null, at a guard's path. Lists and wrappings are looked through."""
     if not path:
-        if value is not None:
-            yield value
-    elif type(value) is dict:
-        for key, member in value.items():
-            own = segments(key)
-            if own[0] == path[0] and own == path[: len(own)]:
-                yield from values_at(member, path[len(own) :])
-    elif type(value) is list and path[0] == POSITION:
-        for item in value:
-            yield from values_at(item, path[1:])
+        return [] if value is None else [value]
+    found = []
+    if type(value) is dict:
+        for key, rest in _ways(tuple(value), path):
+            found += values_at(value[key], rest)
     elif type(value) is list:
         for item in value:
-            if type(item) is dict and type(item.get("key")) is str and len(item) == 2:
-                if segments(item["key"])[0] != path[0]:
-                    continue
-                item = {item["key"]: unwrap_typed(item.get("value"))}
-            yield from values_at(item, path)
+            if path[0] == POSITION:
+                found += values_at(item, path[1:])
+            elif not (type(item) is dict and type(item.get("key")) is str and len(item) == 2):
+                found += values_at(item, path)
+            elif segments(item["key"])[0] == path[0]:
+                found += values_at({item["key"]: unwrap_typed(item.get("value"))}, path)
     elif type(value) is str and (inner := open_string(value)) is not NOT_JSON:
-        yield from values_at(inner, path)
+        return values_at(inner, path)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _ways(keys: tuple[str, ...], path: tuple[str, ...]) -> list[tuple[str, tuple[str, ...]]]:
+    """The keys with which the path starts, each with the rest of it."""
+    return [(key, path[len(own) :]) for key in keys if (own := segments(key)) == path[: len(own)]]
 
 
 Step = str | Guard

@@ -11,6 +11,7 @@ LATEST_ZONE = timezone(timedelta(hours=-12))
 # Outside these years a number is a counter or a duration, and a date is a stand-in for "none".
 _OLDEST = datetime(1990, 1, 1, tzinfo=UTC).timestamp()
 _NEWEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
+_EPOCH, _ZONELESS_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 
 _NUMBER = re.compile(r"\d{9,20}(\.\d+)?", re.ASCII)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?(?:[Tt ]+(\d\d?)(:.*))?")
@@ -32,8 +33,9 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
                 if _NUMBER.fullmatch(value):
                     return read_time(int(value))
                 moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
-            return read_time(moment, zone)
-        seconds = moment.timestamp()
+            if zone is not UTC:
+                return read_time(moment, zone)
+        seconds = (moment - (_EPOCH if moment.tzinfo else _ZONELESS_EPOCH)).total_seconds()
     elif isinstance(value, datetime):
         # In the repeated hour at the end of daylight saving time, fold=1 is the later reading.
         seconds = (value if value.tzinfo else value.replace(tzinfo=zone, fold=1)).timestamp()

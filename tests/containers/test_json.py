@@ -102,6 +102,11 @@ def test_a_broken_line_costs_only_itself(log, size, draws):
     assert edited(data, remove_the_rest, size) == lines[broken] + b"\n"
 
 
+def test_a_long_list_keeps_its_mark_and_its_line_ends():
+    data = ("\ufeff[" + ",\r\n ".join(['{"trace_id": "a"}'] * 9) + "]\r\n").encode()
+    assert edited(data, lambda one: None, 40) == data
+
+
 def test_a_long_list_is_never_held_whole():
     log = [{"trace_id": f"t{n}", "prompt": "x" * 50} for n in range(500)]
     for document in (log, {"records": log}):

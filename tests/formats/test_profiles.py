@@ -105,6 +105,8 @@ HOME_MADE = [
     step(ingest_source=None, rating=None),
     step(results=[{"user_id": "u"}]),
     step(time=0.53),
+    step(span_type="llm", ingest_source="kafka"),
+    step(event=f"she said: {SAID}"),
     {"Date": "2026-01-01", "Time": "08:00", "Trace ID": T, "Question": SAID},
     {"ts": 1767225600.5, "level": "info", "data": {"trace_id": T, "prompt": SAID}},
     {"text": SAID, "record": {"extra": {"trace_id": T}, "time": {"timestamp": 1767225600}}},
@@ -149,6 +151,11 @@ SIGNALS = {
     "a linked span": ([sdk_span(), sdk_span(U, **JUDGED) | {"links": [sdk_span()]}], "score"),
     "a request id": ([step(request_id="r"), {"request_id": "r", "rating": 0}], "feedback"),
     "a number from a data frame": ([step(id=17), {"message_id": "17.0", "thumbs": "up"}], "feedback"),
+    "a rated copy of the step": (
+        [step(request_id="r"), {"request_id": "r", "prompt": SAID, "rating": 0}], "feedback",
+    ),
+    "the same id": ([step(id="r"), {"id": "r", "rating": 0}], "feedback"),
+    "the feedback's own row number": ([step(id=5), {"id": 5, "trace_id": U, "rating": 0}], None),
     "a comment alone": ([step(), {"trace_id": T, "rating": None, "comment": "bad"}], "feedback"),
     "a feedback event": ([step(), {"trace_id": T, "event": "user_feedback", "value": 1}], "feedback"),
     "a message that is not logged": (

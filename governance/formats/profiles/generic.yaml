@@ -7,13 +7,13 @@ records:
     when: ["[!trace_id][!id][!prompt][!messages][!user_id][{records,events,logs,traces,spans,data,results,items,rows,feedback}.0.{trace_id,prompt,messages,user_id,uid,request_id,run_id}]"]
     envelope: true
     holds:
-      "{records,events,logs,traces,spans,data,results,items,rows,feedback}.*": [feedback, record]
+      "{records,events,logs,traces,spans,data,results,items,rows,feedback}.*": [feedback, feedback_by_id, record]
     fields: {count: ["{count,total,page}"]}
 
   # A rating on a row that also has a prompt or an answer belongs to a step of the trace, below.
   feedback:
     when:
-      - "[{trace_id,trace.id,run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id,session_id,conversation_id,thread_id,chat_id,id}][{rating,feedback,user_feedback,user_rating,feedback_type,feedback_text,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,is_positive,score,comment}][!prompt][!messages][!input][!response][!output][!completion][!question][!answer][!query][!content][!user_message]"
+      - "[{trace_id,trace.id,run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id,session_id,conversation_id,thread_id,chat_id}][{rating,feedback,user_feedback,user_rating,feedback_type,feedback_text,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,is_positive,score,comment}][!prompt][!messages][!input][!response][!output][!completion][!question][!answer][!query][!content][!user_message]"
       - "[{trace_id,run_id,request_id,message_id,session_id,conversation_id}][{event,event_type,event_name,type}=*feedback*|*rating*|thumbs*|vote][!prompt][!messages][!input][!response][!output]"
     remark: true
     extends: described
@@ -22,10 +22,17 @@ records:
       feedback_text: ["{message,text,reason,note,notes,correction}"]
     facts:
       trace: [trace_id, trace.id]
-      target: ["{run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id}", "[!session_id][!conversation_id][!thread_id][!chat_id].id"]
+      target: ["[!trace_id].{run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id}"]
       feedback: "**"
       judge: ["[{source,annotator_kind}=llm|code|llm_judge|judge|eval|auto|automatic]"]
       author: ["{uid,user_id,user,user.id,user_email,email,author,reviewer}"]
+
+  # With no other id on the row, `id` can only name what is judged.
+  feedback_by_id:
+    when: ["[id][{rating,feedback,user_feedback,thumbs,thumbs_up}][!prompt][!messages][!input][!response][!output][!completion][!question][!answer][!query][!content][!user_message]"]
+    remark: true
+    extends: feedback
+    facts: {target: id}
 
   record:
     when:
@@ -37,6 +44,7 @@ records:
     facts:
       trace: [trace_id, trace.id, "{data,extra,payload,fields,properties,json_payload,record.extra,metadata,context}.trace_id", run_id, request_id, interaction_id]
       alias: ["{run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id,id,response.id}"]
+      target: ["[!trace_id].{request_id,message_id,response_id,completion_id,log_id,interaction_id,run_id}"]
       # Nothing says who gave a score on a step, so it counts as a person's.
       feedback:
         - "{rating,feedback,user_feedback,user_rating,feedback_text,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,score}"
@@ -61,6 +69,7 @@ records:
         - "{provider,version,environment,env,service}"
         - "{agent_id,tenant,tenant_id,org_id,tool_call_id}"
         - "{messages.*.{role,tool_call_id},choices.*.{finish_reason,message.role}}"
+      context: ["{event,status}[=* * * *]"]  # a sentence, where some loggers put their message
       label: ["{span_name,operation,tool,tool_name,agent,agent_name,tags,logger}"]
       rating: ["{,feedback.}{rating,user_rating,score,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,is_positive,category}", "{feedback,user_feedback,feedback_type}"]
     facts:

@@ -9,7 +9,7 @@ records:
     holds: {trace: inline_trace, observations.*: inline_observation, scores.*: inline_score}
 
   page:
-    when: ["[meta.totalItems][data]", "[data.0.projectId][data.0.{bookmarked,startTime,dataType}][!id]"]
+    when: ["[meta.totalItems][data=]", "[meta.totalItems][data.0.{htmlPath,dataType,parentObservationId,usageDetails}]", "[data.0.projectId][data.0.{bookmarked,startTime,dataType}][!id]"]
     envelope: true
     holds: {data.*: [score, observation, trace]}
     fields: {count: ["meta.{page,limit,totalItems,totalPages}"]}

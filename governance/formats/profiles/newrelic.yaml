@@ -11,11 +11,11 @@ records:
 
   feedback:
     # Rows from `SELECT *` have no type, so they are told by their keys.
-    when: ["[{eventType,type}=LlmFeedbackMessage][rating]", "[eventType=LlmFeedbackMessage]", "[ingest_source][rating][!rating=]"]
+    when: ["[{eventType,type}=LlmFeedbackMessage][rating]", "[eventType=LlmFeedbackMessage]", "[ingest_source=python|ruby|node*|java|go|dotnet|.net|php][rating][!rating=]"]
     remark: true
     extends: verdict
   event:
-    when: ["[eventType=Llm*]", "[type=Llm*][trace_id]", "[ingest_source]"]
+    when: ["[eventType=Llm*]", "[type=Llm*][trace_id]", "[ingest_source=python|ruby|node*|java|go|dotnet|.net|php]"]
     extends: step
   other_event:
     nested: true

@@ -57,7 +57,7 @@ records:
   span:
     when:
       - "[context.trace_id][context.span_id][{start_time,attributes}][!status_message][!span_kind]"
-      - "[trace_id][span_id][start_time][attributes][{span_events,scope,resource,events}][!span_kind]"
+      - "[trace_id][span_id][start_time][attributes][{span_events,scope,resource,events}][!span_kind][!user_id][!prompt][!rating]"
     extends: linked
     embeds:
       "{events,span_events}.*": otel.event

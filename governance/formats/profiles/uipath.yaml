@@ -7,7 +7,7 @@ records:
     when:
       - "[Code=Trace*|*Feedback*][Data]"
       - "[Data.TraceId][Data.{SpanType,isPositive}]"
-      - "[Spans.TraceId][Spans.SpanType]"
+      - "[Spans.TraceId][Spans.SpanType][!trace_id]"
       - "[Result][Data=]"
     envelope: true
     holds:
@@ -35,7 +35,7 @@ records:
       author: ["{userEmail,userId}"]
 
   span:
-    when: ["[TraceId][SpanType]"]
+    when: ["[TraceId][SpanType][!timestamp][!user_id][!prompt][!messages][!input][!rating]"]
     embeds: {Attributes: attributes}
     fields:
       trace: ["{TraceId,Id,SpanId,ParentId}"]
