@@ -76,6 +76,8 @@ def find_layout(head: bytes, ended: bool, catalog: Catalog) -> Layout | None:
                 start = len(head) - len(text) + sum(map(len, texts[: index + 1]))
                 newline = b"\r\n" if texts[index].endswith(b"\r\n") else b"\n"
                 layout = Layout(delimiter, spaced, _distinct(names), start, newline, text != head)
+            if all(names) and _looks_like_header(names, below):
+                break  # what follows is data, even if it has such words as "prompt" in it
     return layout
 
 

@@ -16,11 +16,11 @@ _TRACE_ID_IN_TEXT = re.compile(rb"""(?i)trace_?id["']?\s*[:=]\s*["']?[\w-]{8}"""
 
 _HARMLESS = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|\x00\x00\x01\x00.\x00": "an image",
-    rb"RIFF....(WEBP|WAVE|AVI )|....ftyp|ID3[\x02-\x04]|OggS\x00|fLaC": "an image, a sound or a film",
+    rb"RIFF....(WEBP|WAVE|AVI )|....ftyp|ID3[\x02-\x04]|OggS\x00|fLaC": "a media file",
     rb"%PDF-": "a PDF document",
     rb"\x00\x00\x00\x01Bud1|\x00\x05\x16\x07|crc\x00": "a file of the system's own",
     rb"\x7fELF|..\r\n[\x00-\x03]\x00\x00\x00": "a program",
-    # Its rows are read through the database, which a sweep of the folder refuses to pass over.
+    # Their rows are read through the database itself.
     rb"\x37\x7f\x06[\x82\x83]|\x18\xe2\x2d\x00|\xd9\xd5\x05\xf9": SQLITE_WORKING_FILE,
 }
 _MAY_HOLD_LOGS = {

@@ -41,17 +41,18 @@ class SqliteFile:
     def blocks(self) -> Iterator[Block]:
         with self._connected() as database:
             database.execute("BEGIN")  # all tables as of one moment
-            kinds: dict[Table, RecordType | None] = {}
-            for table in self._schema.tables.values():
-                if first := next(self._rows(database, table), None):
-                    kinds[table] = self._catalog.top.pick(first)
-            wanted = _tables_of_logs(kinds)
-            for table in kinds:
+            firsts = {t: next(self._rows(database, t), None) for t in self._schema.tables.values()}
+            wanted = _tables_of_logs({t: self._kind(t, first) for t, first in firsts.items()})
+            for table in filter(firsts.get, firsts):
                 if table in wanted:
                     yield from self._blocks(database, table)
                 else:
                     cause = f'no profile knows the table "{table.name}", so it is left empty'
                     yield SqliteBlock(table, [Unreadable(cause)], [0], 1)
+
+    def _kind(self, table: Table, row: Row | None) -> RecordType | None:
+        """Even an empty table tells by its columns whose database this is."""
+        return self._catalog.top.pick(row or {column.name: 0 for column in table.columns})
 
     def _blocks(self, database: sqlite3.Connection, table: Table) -> Iterator[Block]:
         rows: list[Any] = []

@@ -45,10 +45,10 @@ def encoding_at(cursor: Cursor[Mark]) -> Encoding | None:
 
 
 def is_blank(value: Any) -> bool:
-    """`false` and `0` are values; a rating may be either."""
+    """`false` and `0` are values; a rating may be either. NaN is none."""
     if type(value) is str:
         return value in _NO_VALUE
-    return value is None or (not value and type(value) in (list, dict))
+    return value is None or value != value or (not value and type(value) in (list, dict))
 
 
 _Stated = list[tuple[int, str, Any]]

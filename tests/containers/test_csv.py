@@ -119,6 +119,11 @@ def test_records_in_a_cell_can_be_edited():
     assert new == b'id,bookmarked,timestamp,scores\r\nt,false,y,"[{""name"":""b""}]"\r\n'
 
 
+def test_a_row_of_data_is_not_taken_for_the_header():
+    rows = documents(b"trace_id,who,what\na,user,prompt\nb,model,completion\n")
+    assert [row["trace_id"] for row in rows] == ["a", "b"]
+
+
 def test_a_table_with_unknown_columns_is_still_a_table():
     [block] = opened(b"who,said\nann,hi\nbob,ho\n").blocks()
     assert block.documents() == [{"who": "ann", "said": "hi"}, {"who": "bob", "said": "ho"}]

@@ -60,6 +60,16 @@ def test_unknown_tables_and_free_pages_are_not_copied(database):
     assert not any(word in Path("out.db").read_bytes() for word in (b"LOGIN", b"VIEWED", b"DROP"))
 
 
+def test_a_platform_without_traces_still_keeps_its_other_tables_to_itself(database):
+    database.executescript("""
+        PRAGMA foreign_keys = ON;
+        DELETE FROM traces;
+        CREATE TABLE api_keys AS SELECT 1 AS user_id, '2026-01-01' AS created_at;
+    """)
+    new, _ = exported(expect=3)
+    assert (count(new, "api_keys"), count(new, "projects")) == (0, 1)
+
+
 def test_rows_that_are_still_in_the_log_are_read(database):
     database.executescript("PRAGMA journal_mode = WAL; UPDATE spans SET status_code = 'FRESH'")
     assert b"FRESH" not in Path("in.db").read_bytes()

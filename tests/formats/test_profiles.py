@@ -81,21 +81,29 @@ KINDS = {
     "langfuse.trace": langfuse_trace(),
     "langsmith.run": langsmith_run(),
     "mlflow.trace": mlflow_trace(),
-    "mlflow.trace ": {"info": {"request_id": T, "timestamp_ms": 1767225600000, "tags": {"q": SAID}}},
+    "mlflow.trace ": {
+        "info": {"request_id": T, "timestamp_ms": 1767225600000, "tags": {"q": SAID}}
+    },
     "mlflow.row": {"trace_id": T, "request_time": WHEN, "trace_metadata": {}, "request": SAID},
     "span_dumps.span": sdk_span(**{"input.value": SAID}),
     "span_dumps.span ": {
-        "trace_id": T, "span_id": "d4" * 8, "start_time": 1767225600 * 10**9, "span_events": [],
+        "trace_id": T,
+        "span_id": "d4" * 8,
+        "start_time": 1767225600 * 10**9,
+        "span_events": [],
         "attributes": {"gen_ai.prompt": SAID},
     },
     "span_dumps.agent_run": {"spans": [sdk_span()], "final_output": SAID},
     "span_dumps.jaeger_listing": {"data": [jaeger_trace()]},
     "phoenix.span": {
-        "context.trace_id": T, "context.span_id": "d4" * 8, "span_kind": "LLM", "start_time": WHEN,
+        "context.trace_id": T,
+        "context.span_id": "d4" * 8,
+        "span_kind": "LLM",
+        "start_time": WHEN,
         "attributes.input.value": SAID,
     },
     "generic.envelope": {"logs": [step()]},
-}  # fmt: skip
+}
 HOME_MADE = [
     step(id="1", type="tool", start_time=WHEN, level="info", name="search"),
     step(id="1", run_type="chain", start_time=WHEN, inputs={}, outputs={}),
@@ -133,38 +141,59 @@ JUDGED = {"annotations.0.annotation.name": "q", "annotations.0.annotation.annota
 SIGNALS = {
     "a vote through the API": ([langfuse_trace(), langfuse_score(traceId=T)], "feedback"),
     "a judge's score": ([langfuse_trace(), langfuse_score(traceId=T, source="EVAL")], "score"),
-    "a score on the session": ([langfuse_trace(sessionId="c"), langfuse_score(sessionId="c")], "feedback"),
+    "a score on the session": (
+        [langfuse_trace(sessionId="c"), langfuse_score(sessionId="c")],
+        "feedback",
+    ),
     "a score column": ([langfuse_trace(helpful="[0]")], "feedback"),
     "an empty score column": ([langfuse_trace(helpful="[]", other=None, tags=["a"])], None),
     "scores by id alone": ([langfuse_trace(scores=["s"], observations=["o"])], "feedback"),
     "scores inside a string": ([langfuse_trace(scores=json.dumps([langfuse_score()]))], "feedback"),
     "a child run": ([langsmith_run(), langsmith_feedback(run_id=CHILD)], "feedback"),
     "a model's feedback": ([langsmith_run(), langsmith_feedback("model", run_id=CHILD)], "score"),
-    "a thread": ([langsmith_run(extra=THREAD), langsmith_feedback(feedback_thread_id="c")], "feedback"),
+    "a thread": (
+        [langsmith_run(extra=THREAD), langsmith_feedback(feedback_thread_id="c")],
+        "feedback",
+    ),
     "only the same project": (
-        [langsmith_run(session_id="p"), langsmith_feedback(run_id=U, session_id="p")], None,
+        [langsmith_run(session_id="p"), langsmith_feedback(run_id=U, session_id="p")],
+        None,
     ),
     "a nested run": ([langsmith_run(child_runs=[{"in_dataset": True}])], "memory"),
-    "a false assessment": ([mlflow_trace(assessment("HUMAN", feedback={"value": False}))], "feedback"),
-    "a judge's assessment": ([mlflow_trace(assessment("LLM_JUDGE", feedback={"value": 1}))], "score"),
+    "a false assessment": (
+        [mlflow_trace(assessment("HUMAN", feedback={"value": False}))],
+        "feedback",
+    ),
+    "a judge's assessment": (
+        [mlflow_trace(assessment("LLM_JUDGE", feedback={"value": 1}))],
+        "score",
+    ),
     "an expectation": ([mlflow_trace(assessment("CODE", expectation={"value": "x"}))], "memory"),
     "a linked span": ([sdk_span(), sdk_span(U, **JUDGED) | {"links": [sdk_span()]}], "score"),
     "a request id": ([step(request_id="r"), {"request_id": "r", "rating": 0}], "feedback"),
-    "a number from a data frame": ([step(id=17), {"message_id": "17.0", "thumbs": "up"}], "feedback"),
+    "a number from a data frame": (
+        [step(id=17), {"message_id": "17.0", "thumbs": "up"}],
+        "feedback",
+    ),
     "a rated copy of the step": (
-        [step(request_id="r"), {"request_id": "r", "prompt": SAID, "rating": 0}], "feedback",
+        [step(request_id="r"), {"request_id": "r", "prompt": SAID, "rating": 0}],
+        "feedback",
     ),
     "the same id": ([step(id="r"), {"id": "r", "rating": 0}], "feedback"),
     "the feedback's own row number": ([step(id=5), {"id": 5, "trace_id": U, "rating": 0}], None),
     "a comment alone": ([step(), {"trace_id": T, "rating": None, "comment": "bad"}], "feedback"),
-    "a feedback event": ([step(), {"trace_id": T, "event": "user_feedback", "value": 1}], "feedback"),
+    "a feedback event": (
+        [step(), {"trace_id": T, "event": "user_feedback", "value": 1}],
+        "feedback",
+    ),
     "a message that is not logged": (
-        [step(session_id="c"), {"session_id": "c", "message_id": "m", "rating": 1}], "feedback",
+        [step(session_id="c"), {"session_id": "c", "message_id": "m", "rating": 1}],
+        "feedback",
     ),
     "a rated step from a model": ([step(source="llm", rating=1)], "feedback"),
-    "a step that is not rated": ([step(rating="None", feedback="")], None),
+    "a step that is not rated": ([step(rating="None", feedback="", score=float("nan"))], None),
     "a home-made judge": ([step(), {"trace_id": T, "score": 1, "source": "judge"}], "score"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", SIGNALS)
