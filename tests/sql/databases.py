@@ -30,6 +30,10 @@ class Db:
         self.url, self.folder = url, folder
         self.is_sqlite = url.startswith("sqlite")
         self.engine = sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
+        if self.is_sqlite:
+            sa.event.listen(
+                self.engine, "connect", lambda c, _: c.execute("PRAGMA synchronous = 0")
+            )
         self.stores: list[SqlStore] = []
 
     def run(self, *statements: str) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,6 @@ def load(text: str) -> SqlSource:
 def proposed(db: Db) -> dict[str, Any]:
     """The tables of a proposal that is complete, after sweeping with it."""
     proposal = propose(db.url, db.folder)
-    if db.url not in proposal.yaml:  # the test server has a password
-        proposal = type(proposal)(proposal.yaml.replace("url_env: FILL IN", f"url: {db.url}"), [])
     assert proposal.todo == []
     db.stores.append(store := SqlStore("db", load(proposal.yaml), db.folder))
     assert sweep(store).problems == store.doubts() == []
@@ -159,7 +158,7 @@ def test_feedback_with_two_keys_that_may_each_be_empty_is_asked_about(sqlite: Db
 
 def test_a_password_is_written_nowhere(postgres: Db) -> None:
     postgres.create_events()
-    password = postgres.engine.url.password or "hunter2"
+    password = os.environ.get("PGPASSWORD", "hunter2")
     url = postgres.engine.url.set(password=password).render_as_string(hide_password=False)
     proposal = propose(url, postgres.folder)
     assert password not in repr(proposal) + repr(SqlSource(url=url, mapping="phoenix"))

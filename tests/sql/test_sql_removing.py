@@ -1,14 +1,14 @@
 import threading
 import time
 from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 from databases import EVENTS, FEEDBACK, NEW, OLD, Db, expired, remove, sweep
 
 from governance.errors import Busy, StoreError
-from governance.formats.facts import session_key, target_key
-from governance.stores.base import Order
+from governance.formats.facts import Facts, session_key, target_key
+from governance.stores.base import Order, key_of
 
 pytestmark = pytest.mark.usefixtures("small_batches")
 
@@ -191,14 +191,14 @@ def test_another_writer_keeps_working_and_loses_nothing(db: Db) -> None:
         while not done.is_set():
             db.add("events", (f"new{len(written)}", NEW, None, None))
             written.append(f"new{len(written)}")
-            time.sleep(0.002)
+            time.sleep(0.01)
 
     @contextmanager
     def confirm() -> Iterator[Set[str]]:
         before, deadline = len(written), time.monotonic() + 5
         while len(written) == before:
             assert time.monotonic() < deadline, "the writer is locked out between batches"
-            time.sleep(0.002)
+            time.sleep(0.01)
         yield set()
 
     store = db.store()
@@ -241,6 +241,32 @@ def test_feedback_among_the_records_has_an_author_and_sets_no_age(db: Db) -> Non
         ("login", "ann"),
         ("vote", None),
     ]
+
+
+def test_records_with_a_user_and_no_trace_go_by_user_and_tenant(db: Db) -> None:
+    staying = [("a", OLD, "ann", "x"), (None, OLD, "ann", "y"), (None, OLD, "anna", "x")]
+    db.create_events(*staying, (None, OLD, "ann", "x"), ("", None, "ann", "x"))
+    store = db.store({"events": EVENTS["events"] | {"tenant": "body"}})
+    key = key_of(Facts(tenant="x", subjects=("ann",)))
+    assert len(list(store.documents({key}))) == 2
+    spared = store.remove(Order({key}), lambda: nullcontext({key}))
+    assert (spared.records, spared.remaining) == (0, {key})
+    removal = remove(store, {key})
+    assert (removal.records, removal.remaining) == (2, set())
+    assert db.rows("SELECT * FROM events") == staying
+
+
+def test_a_child_whose_parent_is_gone_can_be_erased_by_its_user(db: Db) -> None:
+    db.run(
+        "CREATE TABLE runs (id integer PRIMARY KEY, time text)",
+        "CREATE TABLE steps (run integer, uid text)",
+    )
+    db.add("runs", (1, OLD))
+    db.add("steps", (1, "ann"), (2, "ann"), (None, "ann"), (2, "bob"))
+    steps = {"parent": {"run": "runs.id"}, "user": "uid"}
+    store = db.store({"runs": {"trace": "id", "time": "time"}, "steps": steps})
+    assert remove(store, {key_of(Facts(subjects=("ann",)))}).records == 2
+    assert db.rows("SELECT * FROM steps") == [(1, "ann"), (2, "bob")]
 
 
 def test_an_erased_author_leaves_the_rating_and_other_peoples_words(db: Db) -> None:

@@ -8,8 +8,9 @@ from datetime import date, time
 from typing import Any
 
 from governance.formats.facts import target_key
+from governance.stores.base import UNTRACED
 from governance.stores.sql.catalog import Family
-from governance.stores.sql.ledger import Ledger
+from governance.stores.sql.ledger import Ledger, owner_in
 from governance.stores.sql.reading import Reader
 
 Document = tuple[str | None, str, dict[str, Any]]
@@ -28,6 +29,7 @@ def documents(readers: Sequence[Reader], traces: Set[str] | None) -> Iterator[Do
                     ledger.add(facts, raw)
             ledger.blanks |= reader.blanks
         selection = ledger.select(ledger.entries)
+        selection.untraced = [owner_in(key) for key in traces if key.startswith(UNTRACED)]
     for reader in readers:
         table = reader.table
         columns = table.info.columns

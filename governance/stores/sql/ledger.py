@@ -8,6 +8,7 @@ from math import inf
 from msgspec import Struct
 
 from governance.formats.facts import Facts, session_key, target_key
+from governance.stores.base import UNTRACED, key_of
 from governance.stores.sql.database import RawId
 from governance.stores.sql.tables import Selection
 
@@ -45,7 +46,7 @@ class Ledger:
         """For each table that has stretches, the first row id that a new row may have."""
 
     def add(self, facts: Facts, raw: RawId, stretch: Stretch | None = None) -> None:
-        if (key := facts.key) is None:
+        if (key := facts.trace or key_of(facts)) is None:
             return
         if (entry := self.entries.get(key)) is None:
             entry = self.entries[key] = Entry((key if key == raw else raw,))
@@ -69,6 +70,8 @@ class Ledger:
                 selection.targets += entry.spellings
             elif key.startswith(session):
                 selection.sessions += entry.spellings
+            elif key.startswith(UNTRACED):
+                selection.untraced.append(owner_in(key))
             else:
                 selection.traces += entry.spellings
         ranges = defaultdict(list)
@@ -79,6 +82,11 @@ class Ledger:
             if len(merged) <= _MOST_STRETCHES:
                 selection.stretches[table] = merged
         return selection
+
+
+def owner_in(key: str) -> list[str]:
+    """The tenant and the users that `key_of` named in the key of untraced records."""
+    return key.removeprefix(UNTRACED).split("\0")[1:]
 
 
 def _merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 import sqlalchemy as sa
 
 from governance.errors import StoreError
+from governance.stores.base import UNTRACED
 from governance.stores.sql.catalog import ForeignKey
 from governance.stores.sql.database import Database, Test
 from governance.stores.sql.fields import join_names, parse_all
@@ -80,13 +81,14 @@ class References:
         """Those keys that a row outside `keys` depends on, so that they cannot go without it."""
         by_name = {reader.table.name: reader for reader in readers}
         pins: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
+        untraced = [key for key in keys if key.startswith(UNTRACED)] if selection.untraced else []
         for key in self._crossing:
             if key.table in by_name and key.referred_table in by_name:
                 cause = f"a row of {key.table} that stays refers to it, through {key.columns[0]}"
                 pairs = self._pairs(key, by_name[key.table], by_name[key.referred_table], selection)
                 for referrer, referred in pairs:
-                    if referred and referred in keys:
-                        pins[referrer].append((referred, cause))
+                    ends = [referred] if referred else untraced
+                    pins[referrer] += ((end, cause) for end in ends if end in keys)
         pinned: dict[str, str] = {}
         staying = [referrer for referrer in pins if referrer not in keys]
         while staying:

@@ -58,7 +58,7 @@ class Remover:
                 raise
             removal.problems.append(f"{error}; sweep again to finish")
         removal.problems += self._db.clean_up([table.name for table in self._tables])
-        present = self._survey.present()
+        present = self._survey.present(keys)
         removal.remaining = {key for key in present if key and key in order.keys}
         removal.records = sum(entries[key].rows for key in keys if key not in present)
         return removal
@@ -112,7 +112,8 @@ class Remover:
             self._db.run(table.sql.delete().where(table.within(selection))).rowcount
             for table in holding_rows(self._tables)
         )
-        if deleted > sum(self._ledger.entries[key].rows for key in keys):
+        planned = sum(self._ledger.entries[key].rows for key in keys)
+        if deleted > planned and not selection.untraced:  # whose children are under no key
             raise StoreError(
                 f"{self._db.label}: a delete matched rows that were not in the plan and was"
                 " undone; check the collation of the id columns, and any triggers"

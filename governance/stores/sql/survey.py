@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from governance.errors import Busy
 from governance.formats.facts import Facts
+from governance.stores.base import UNTRACED, key_of
 from governance.stores.sql.database import Database
 from governance.stores.sql.fields import parse_all
 from governance.stores.sql.ledger import LAST_ROWID, Ledger, Stretch
@@ -106,7 +107,7 @@ class Survey:
         late = self._unreported([r for r in self.readers if r.table.root.takes_remarks])
         if not late and not any(self._written(r.table, selection) for r in self.readers):
             return set()
-        judged = {name for facts in late for name in (facts.key, *facts.targets)}
+        judged = {name for facts in late for name in (facts.key, *facts.targets) if name}
         sessions = {facts.session for facts in late if facts.session_wide and facts.session}
         changed: set[str | None] = set()
         now = Ledger()
@@ -114,7 +115,7 @@ class Survey:
             for facts, raw in reader.read(reader.table.within(selection)):
                 now.add(facts, raw)
                 if facts.session in sessions or not judged.isdisjoint((facts.key, *facts.aliases)):
-                    changed.add(facts.key)
+                    changed.add(key_of(facts))
         before = self.ledger.entries
         return {
             key
@@ -129,10 +130,17 @@ class Survey:
         rows = sa.select(sa.func.count()).select_from(table.sql)
         return bool(self.db.run(rows.where(written, table.within(selection))).scalar())
 
-    def present(self) -> set[str | None]:
-        """The keys that the database holds now."""
+    def present(self, ordered: Iterable[str]) -> set[str | None]:
+        """At least those of these keys that the database still holds."""
+        untraced = self.ledger.select(key for key in ordered if key.startswith(UNTRACED))
+        untraced.stretches.clear()
         with self.db.reading():
-            return {facts.key for reader in self.readers for facts, _ in reader.links()}
+            keys = {facts.key for reader in self.readers for facts, _ in reader.links()}
+            for reader in self.readers if untraced.untraced else ():
+                keys.update(
+                    key_of(facts) for facts, _ in reader.read(reader.table.within(untraced))
+                )
+        return keys
 
 
 def _identity(facts: Facts) -> object:

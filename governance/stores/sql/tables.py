@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from governance.errors import StoreError
 from governance.stores.sql.catalog import Catalog
-from governance.stores.sql.database import Database, Expression, RawId, Test, Value
+from governance.stores.sql.database import SEPARATOR, Database, Expression, RawId, Test, Value
 from governance.stores.sql.fields import FieldPath, Named, parse_all, split_names
 from governance.stores.sql.mapping import Condition, Mapping, TableMapping
 from governance.yamlfile import suggest
@@ -25,6 +25,8 @@ class Selection:
     traces: list[RawId] = field(default_factory=list)
     targets: list[RawId] = field(default_factory=list)
     sessions: list[RawId] = field(default_factory=list)
+    untraced: list[list[str]] = field(default_factory=list)
+    """The tenant and then the users of records that have no trace."""
     blanks: Collection[RawId] = ()
     """Ids that stand for none, such as the empty string."""
     stretches: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
@@ -124,8 +126,19 @@ class Table:
     def within(self, selection: Selection) -> Test:
         """Holds for the selected rows. Needs no join, so that DELETE and UPDATE can use it."""
         if self.parent:
-            parents = sa.select(self.referred).where(self.parent.within(selection))
-            return self.pointer.in_(parents.correlate(None))
+            chosen = self._has_parent(self.parent.within(selection))
+        else:
+            chosen = self._linked_to(selection)
+        if selection.untraced and self.mapping.user and not self.remark:
+            chosen |= self._untraced_in(selection)
+        if stretches := selection.stretches.get(self.name):
+            chosen &= sa.or_(*(self.rowid.between(*stretch) for stretch in stretches))
+        return chosen
+
+    def _has_parent(self, such_that: Test) -> Test:
+        return self.pointer.in_(sa.select(self.referred).where(such_that).correlate(None))
+
+    def _linked_to(self, selection: Selection) -> Test:
         links: list[tuple[Named, list[RawId]]] = [(self.mapping.trace, selection.traces)]
         if self.takes_remarks:
             links += [(self.mapping.target, selection.targets)]
@@ -138,10 +151,26 @@ class Table:
                 remarks = [self.is_remark] if blank else []
                 choices.append(sa.and_(self.among(link, ids), *blank, *remarks))
             earlier += [link] if link else []
-        chosen = sa.or_(sa.false(), *choices)
-        if stretches := selection.stretches.get(self.name):
-            chosen &= sa.or_(*(self.rowid.between(*stretch) for stretch in stretches))
-        return chosen
+        return sa.or_(sa.false(), *choices)
+
+    def _untraced_in(self, selection: Selection) -> Test:
+        """Spells out the tenant and users of each row, as `key_of` does."""
+        tenant = sa.cast(self.id(self.mapping.tenant), sa.Text)
+        owner: Expression = sa.func.coalesce(tenant, "")
+        for user in self.mapping.user:
+            named = sa.func.nullif(sa.cast(self.id(user), sa.Text), "")
+            owner = owner.concat(sa.func.coalesce(sa.literal(SEPARATOR).concat(named), ""))
+        owners = [SEPARATOR.join(parts) for parts in selection.untraced]
+        return sa.and_(
+            self.db.among(Value(owner.self_group(), "text"), owners),
+            self._has_trace(selection).is_not(sa.true()),
+            self.is_remark.is_not(sa.true()),
+        )
+
+    def _has_trace(self, selection: Selection) -> Test:
+        if self.parent:
+            return self._has_parent(self.parent._has_trace(selection))
+        return ~self._is_blank(self.mapping.trace, selection)
 
     def _is_blank(self, link: Named, selection: Selection) -> Test:
         return self.value(link).sql.is_(None) | self.among(link, selection.blanks)
