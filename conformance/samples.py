@@ -87,7 +87,9 @@ def governance(*arguments: object) -> None:
     home = {"GOVERNANCE_HOME": str(Path("home").resolve()), "GOVERNANCE_CONFIG": ""}
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | home)
     if done.returncode:
-        sys.exit(f"governance {arguments[0]} exited {done.returncode}:\n{done.stderr}")
+        raise ChildProcessError(
+            f"governance {arguments[0]} exited {done.returncode}:\n{done.stderr}"
+        )
 
 
 def main() -> None:
@@ -98,13 +100,14 @@ def main() -> None:
     failed = False
     with TemporaryDirectory() as scratch, chdir(scratch):
         for folder in sorted(filter(Path.is_dir, samples.iterdir())):
-            faults = [
-                fault
-                for role in ("external", "analyst")
-                for fault in export_faults(folder, role, answers, governance)
-            ]
-            if folder.name in answers["survivors_by_trace_number"]:
-                faults += sweep_faults(folder, answers, governance)
+            faults: list[str] = []
+            try:
+                for role in ("external", "analyst"):
+                    faults += export_faults(folder, role, answers, governance)
+                if folder.name in answers["survivors_by_trace_number"]:
+                    faults += sweep_faults(folder, answers, governance)
+            except ChildProcessError as error:
+                faults.append(str(error))
             print(f"{folder.name}: {'FAILED' if faults else 'ok'}", *faults, sep="\n  ", flush=True)
             failed |= bool(faults)
     sys.exit(failed)

@@ -70,7 +70,6 @@ class TraceIndex:
         self._targeted: dict[tuple[tuple[str, ...], str | None], tuple[Signal, ...]] = {}
         """By the ids that they name, and the session to fall back on if none of those is known."""
         self._session_signals: dict[str, tuple[Signal, ...]] = {}
-        self._loose: dict[str, tuple[Signal, ...]] = {}
 
     def add(self, facts: Facts) -> None:
         if key := facts.key:
@@ -97,8 +96,6 @@ class TraceIndex:
         for (targets, session), signals in self._targeted.items():
             ids = tuple(dict.fromkeys(id for target in targets for id in self.named_by(target)))
             self._attach(target_key(targets[0]), ids, signals)
-            for key in map(target_key, targets):
-                self._loose[key] = _union(self._loose.get(key, ()), signals)
             if session and not ids:
                 session_signals.append((session_key(session), signals))
         if not session_signals:
@@ -108,18 +105,9 @@ class TraceIndex:
             for session in trace.sessions:
                 members.setdefault(session_key(session), []).append(id)
         for about, signals in session_signals:
-            self._loose[about] = _union(self._loose.get(about, ()), signals)
             named = self.traces.get(about)
             for key in {about, *map(session_key, named.sessions if named else ())} & members.keys():
                 self._attach(key, tuple(members[key]), signals)
-
-    def signals_of(self, facts: Facts) -> tuple[Signal, ...]:
-        """For a step that has no trace id: its own signals, and those on its ids or its session."""
-        signals = facts.signals
-        if self._loose:
-            for key in [*map(target_key, facts.aliases), session_key(facts.session or "")]:
-                signals = _union(signals, self._loose.get(key, ()))
-        return signals
 
     def named_by(self, alias: str) -> tuple[str, ...]:
         found = self._aliases.get(alias, ())

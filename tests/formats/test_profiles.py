@@ -203,12 +203,8 @@ def test_what_reaches_a_trace(case):
         assert index_of(*order).traces[T].signals == ((signal,) if signal else ())
 
 
-def test_feedback_reaches_a_step_that_has_only_a_counter():
-    rated, other = ({"id": n, "timestamp": WHEN, "prompt": SAID} for n in (17, 18))
-    index = index_of(rated, other, {"log_id": 17, "rating": 1})
-    assert read(rated).facts.trace is None
-    assert index.signals_of(read(rated).facts) == ("feedback",)
-    assert index.signals_of(read(other).facts) == ()
+def test_a_counter_is_no_trace_id():
+    assert read({"id": 17, "timestamp": WHEN, "prompt": SAID}).facts.trace is None
 
 
 @pytest.mark.parametrize("id", ["", "0" * 32, "unknown", "NaN", None])
