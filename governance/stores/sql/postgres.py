@@ -40,6 +40,9 @@ _SETTINGS = (
     "SET LOCAL work_mem = '128MB'",
     "SET LOCAL cursor_tuple_fraction = 1",
 )
+# The planner takes a batch's rows to be scattered, and would scan the table for each. They are
+# neighbours, and a bitmap scan visits each of their pages once.
+_BITMAP_SCANS = ("SET LOCAL enable_seqscan = off", "SET LOCAL enable_indexscan = off")
 _INDEX_PREFIX = "governance_temporary_"
 
 _COLUMNS = """
@@ -122,7 +125,7 @@ class Postgres(Database):
     def begin_writing(self, guarded: Collection[str], wait: float) -> None:
         # The snapshot is taken by the first query, and so after these locks are granted.
         locks = (f"LOCK {self.quote(name)} IN SHARE ROW EXCLUSIVE MODE" for name in guarded)
-        self._begin(wait, *locks)
+        self._begin(wait, *_BITMAP_SCANS, *locks)
 
     def _begin(self, wait: float, *statements: str) -> None:
         self.run(

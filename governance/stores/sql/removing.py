@@ -91,11 +91,12 @@ class Remover:
                     self._survey.follow_rowids()
                     result = work(spared)
                     self._survey.follow_rowids()
+                    self._took = time.perf_counter() - started
             except Busy:
                 if not waits:
                     raise
             else:
-                self._committed_at, self._took = time.monotonic(), time.perf_counter() - started
+                self._committed_at = time.monotonic()
                 return result
 
     def _delete(self, keys: set[str], spared: Set[str]) -> dict[str, str]:
