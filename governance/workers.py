@@ -1,12 +1,13 @@
 """Runs a job's methods on blocks, in order: here, on all cores or on a Dask cluster."""
 
+import gc
 import os
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self, TypeVar
 
 from governance.errors import GovernanceError
@@ -25,6 +26,17 @@ def call(method: str, block: object | None, *more: object) -> Call | None:
     return None if block is None else (method, block, *more)
 
 
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """Records form no cycles, and by default the collector would rescan each block many times."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(500_000, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -41,6 +53,7 @@ class Workers:
     def __enter__(self) -> Self:
         if self._scheduler:
             self._submit = self._connect(self._scheduler)
+        self._cleanup.enter_context(collecting_rarely())
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -21,7 +21,8 @@ from governance.policy.reader import PartialAccess
 from governance.policy.roles import View
 from governance.retention.rule import Fate, Rule
 from governance.sanitize.actions import Keys
-from governance.sanitize.engine import Context, Engine
+from governance.sanitize.batches import Context
+from governance.sanitize.engine import Engine
 from governance.sanitize.learning import Knowledge
 from governance.sanitize.places import Places, leaves
 from governance.state import Encrypter, Pseudonymizer

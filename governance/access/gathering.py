@@ -63,7 +63,7 @@ class _Search:
             logged = record.found.get(self.kind, ())
             return any(self.engine.keys.pseudonym(one, self.kind) == self.id for one in logged)
         _, dot, ending = id.rpartition(".")
-        return bool(dot) and link_id(ending) == link_id(self.id) and is_machine_id(ending)
+        return bool(dot and link_id(ending) == link_id(self.id) and is_machine_id(ending))
 
 
 def gather(

@@ -15,7 +15,8 @@ from governance.formats.jsontext import plain_data
 from governance.locations import PathLike, locations_of
 from governance.policy import Policy
 from governance.policy.reader import Use
-from governance.sanitize.engine import Context, Engine
+from governance.sanitize.batches import Context
+from governance.sanitize.engine import Engine
 from governance.sanitize.export import ExportRequest, export
 from governance.sanitize.learning import Knowledge
 from governance.sanitize.passes import Progress

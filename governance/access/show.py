@@ -19,7 +19,8 @@ from governance.formats.traces import Trace
 from governance.locations import PathLike, locations_of
 from governance.policy import Policy
 from governance.policy.roles import View
-from governance.sanitize.engine import Context, Engine
+from governance.sanitize.batches import Context
+from governance.sanitize.engine import Engine
 from governance.sanitize.learning import Knowledge, learn, pool, scope_of
 from governance.sanitize.tally import Tally
 from governance.state.signals import Attached

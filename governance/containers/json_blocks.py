@@ -1,10 +1,11 @@
 """Blocks of JSON text: whole documents, or a stretch of one very long list."""
 
+import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import IO, Any, NamedTuple
 
 import msgspec
@@ -17,7 +18,7 @@ from governance.containers.json_syntax import (
     skip_space,
     value_end,
 )
-from governance.formats.jsontext import dumps, loads
+from governance.formats.jsontext import dump_lines, dumps, loads
 from governance.formats.records import Address
 
 BOM = b"\xef\xbb\xbf"
@@ -72,7 +73,7 @@ class TextBlock:
         return self._parsed[0]
 
     def sizes(self) -> list[int]:
-        return [len(text) + self._plain for text in self._texts]
+        return list(map(len, self._texts))
 
     def line_of(self, index: int) -> int:
         if self._plain:
@@ -80,8 +81,10 @@ class TextBlock:
         return self.line + self.data.count(b"\n", 0, self.spans[index][0])
 
     def render(self, documents: Sequence[Any]) -> bytes:
+        if self._plain:
+            return dump_lines([document for document in documents if document is not OMIT])
         texts = [
-            dumps(document) if self._plain or b"\n" not in text.strip() else _indented(document)
+            _indented(document) if b"\n" in text.strip() else dumps(document)
             for document, text in zip(documents, self._texts, strict=True)
             if document is not OMIT
         ]
@@ -109,12 +112,12 @@ class TextBlock:
         """Where each document lies in `data`, with the line break that ends it."""
         if not self._plain:
             return self._parsed[1]
-        starts = list(accumulate((len(text) + 1 for text in self._texts), initial=0))
-        return list(zip(starts, [*starts[1:-1], len(self.data)], strict=False))
+        starts = list(accumulate(map(len, self._texts), initial=0))
+        return list(pairwise(starts))
 
     @cached_property
     def _lines(self) -> list[bytes]:
-        return self.data.removesuffix(b"\n").split(b"\n")
+        return io.BytesIO(self.data).readlines()
 
     @cached_property
     def _plain(self) -> bool:

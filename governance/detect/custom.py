@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-import ahocorasick  # type: ignore[import-not-found]
+import ahocorasick
 import regex
 
 from governance.detect.decoding import decode

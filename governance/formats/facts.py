@@ -93,14 +93,10 @@ def _link_text(text: str) -> str | None:
     return None if _NOTHING.fullmatch(text) else text
 
 
-def is_machine_id(text: str) -> bool:
-    """Whether an id is in a spelling that has no room for words."""
-    return bool(
-        _HEX.fullmatch(text)
-        or _GUID.fullmatch(text)
-        or _BASE64.fullmatch(text)
-        or _RUN_PATH.fullmatch(text)
-    )
+is_machine_id = re.compile(
+    f"[0-9a-f]{{32}}|(?i:{_HEX.pattern}|{_GUID.pattern}|{_RUN_PATH.pattern})|{_BASE64.pattern}"
+).fullmatch
+"""Whether an id is in a spelling that has no room for words."""
 
 
 def exact_id(value: object) -> str | None:

@@ -12,7 +12,8 @@ MAX_DEPTH = 100
 NOT_JSON: Any = object()
 
 _decode = msgspec.json.Decoder().decode
-_encode = msgspec.json.Encoder(enc_hook=lambda text: str.__str__(text)).encode  # `Binary`
+_encoder = msgspec.json.Encoder(enc_hook=lambda text: str.__str__(text))  # for `Binary`
+_encode, _encode_lines = _encoder.encode, _encoder.encode_lines
 _encode_anything = msgspec.json.Encoder(enc_hook=str).encode
 
 
@@ -51,6 +52,13 @@ def dumps(value: Any) -> bytes:
         return json.dumps(value, separators=(",", ":"), default=str).encode()
 
 
+def dump_lines(values: list[Any]) -> bytes:
+    try:
+        return _encode_lines(values)
+    except UnicodeEncodeError:
+        return b"".join(dumps(value) + b"\n" for value in values)
+
+
 def plain_data(value: Any) -> Any:
     """A copy of a Python value in JSON's own types, so that no object can carry text past us."""
     try:
@@ -72,6 +80,8 @@ def dumps_like(value: Any, original: str) -> str:
 
 
 def looks_like_json(text: str) -> bool:
+    if text[:1] not in '{[" \t\r\n':
+        return False
     text = text.strip()
     return len(text) > 1 and text[0] + text[-1] in ("{}", "[]", '""')
 

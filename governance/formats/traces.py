@@ -143,8 +143,10 @@ def condense(records: Iterable[Facts]) -> list[Facts]:
         )
         first = steps.setdefault(alike, facts)
         if first is not facts and first.time is not None:
-            first.earliest = min(first.earliest or first.time, facts.earliest or facts.time)
-            first.time = max(first.time, facts.time)
+            earliest, own = first.earliest or first.time, facts.earliest or facts.time
+            first.earliest = own if own < earliest else earliest
+            if facts.time > first.time:
+                first.time = facts.time
             first.evaluation |= facts.evaluation
             first.records += facts.records
             first.size += facts.size

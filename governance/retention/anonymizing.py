@@ -9,7 +9,7 @@ from governance.formats.jsontext import NOT_JSON, dumps_like, open_string
 from governance.formats.records import Record
 from governance.sanitize.actions import REDACTED, Keys
 from governance.sanitize.built_in_roles import built_in_scrubber
-from governance.sanitize.rewriter import Rewriter, Trail
+from governance.sanitize.rewriter import Rewriter
 from governance.sanitize.scrubber import Scrubber
 
 # Redacted and not dropped, so that the record is still recognised and still keeps its trace.
@@ -39,9 +39,7 @@ class Anonymizer:
     @cached_property
     def _rewriters(self) -> dict[str, Rewriter]:
         return {
-            name: Rewriter(
-                built_in_scrubber(fields, self._keys, _Unchanging), Trail(), lambda held, _: held
-            )
+            name: Rewriter(built_in_scrubber(fields, self._keys, _Unchanging), lambda held, _: held)
             for name, fields in _ROLES.items()
         }
 

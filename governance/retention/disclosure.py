@@ -15,7 +15,7 @@ from governance.sanitize.actions import REDACTED, Keys
 from governance.sanitize.built_in_roles import built_in_scrubber
 from governance.sanitize.known import Evidence, Known
 from governance.sanitize.places import Places, leaves
-from governance.sanitize.rewriter import Rewriter, Trail
+from governance.sanitize.rewriter import Rewriter
 from governance.sanitize.scrubber import Scrubber
 from governance.stores.base import Store, key_of
 from governance.stores.files.store import FolderStore
@@ -96,7 +96,7 @@ class Discloser:
         settings = {"findings": _FINDINGS, "detect": {"allow": allowed}}
         scrubber = built_in_scrubber(_FIELDS, keys, _Redacting, **settings)
         scrubber.known = Known(dict.fromkeys(others, (Evidence.ID, "user")))
-        self._rewriter = Rewriter(scrubber, Trail(), lambda held, _: OMIT)
+        self._rewriter = Rewriter(scrubber, lambda held, _: OMIT)
 
     def disclose(self, record: Record) -> Any:
         assert record.type

@@ -1,6 +1,5 @@
 """One run over the stores: read them all, make a plan, and carry it out."""
 
-import gc
 import threading
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from governance.retention.rule import Rule
 from governance.sanitize.aliases import aliases
 from governance.sanitize.naming import name_cleaner
 from governance.stores.base import Order, Store
+from governance.workers import collecting_rarely
 from governance.workspace import Workspace
 
 
@@ -57,7 +57,7 @@ class Sweeper:
 
     def read(self, recover: bool) -> None:
         """Raises `StoreError` unless every store can be read, since any may hold feedback."""
-        with _without_gc():
+        with collecting_rarely():
             for name, store in self.stores.items():
                 if recover:
                     self.report.problems += store.recover()
@@ -93,7 +93,7 @@ class Sweeper:
     def draft(self, judge: Judge | None = None) -> Plan:
         """What should happen, whether or not the stores allow it."""
         self._judge = judge or self.judge()
-        with _without_gc():
+        with collecting_rarely():
             return Plan.make(self.inventory, self._judge)
 
     def plan(self, judge: Judge | None = None) -> Plan:
@@ -214,15 +214,3 @@ class Sweeper:
             if self._stop.is_set():
                 raise Stopped
             yield one
-
-
-@contextmanager
-def _without_gc() -> Iterator[None]:
-    """Millions of small objects are made and none forms a cycle, so collecting only costs time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

@@ -40,7 +40,9 @@ class Keys:
         """`kind` is a field class or a type of finding."""
         return pseudonym(self.pseudonymizer, value, kind)
 
-    def encrypt(self, value: Any) -> str:
+    def encrypt(self, value: Any) -> Any:
+        if value is None or value == "":
+            return value
         assert self.encrypter, "it is made whenever the policy says `encrypt`"
         return self.encrypter.encrypt(dumps(value))
 
@@ -52,7 +54,7 @@ def pseudonym(pseudonymizer: Pseudonymizer, value: object, kind: str) -> str:
         text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
         if kind in _WRITTEN_WITH_SEPARATORS:
             text = re.sub(r"\W", "", text)
-    elif _EMAIL.fullmatch(text):
+    elif "@" in text and _EMAIL.fullmatch(text):
         text = text.casefold()
     digest = pseudonymizer.digest(text, "session" if kind == "session" else "value")
     return f"{_PREFIXES.get(kind) or kind.lower()}_{digest}"

@@ -25,3 +25,9 @@ COMMON = GRAMMAR | NOT_A_NAME | frozenset(
     strong sue summer sun support system team test text thanks time token tool type user value
     wall ward waters west white winter wise wolf wood woods worker world young""".split()  # noqa: SIM905
 )  # fmt: skip
+
+VERDICTS = frozenset(
+    """bad correct dislike down excellent fair fail good great helpful incorrect like negative
+    neutral no ok pass poor positive unhelpful up wrong yes""".split()  # noqa: SIM905
+)
+"""Ratings that are plainly no one's name."""

@@ -35,10 +35,8 @@ class Hint(NamedTuple):
         if key == "value":  # {"name": "customerPhone", "value": ...}
             label = holder.get("key") or holder.get("name")
             key = label if type(label) is str else key
-        outer = self
-        if self.finding and _is_schema(holder):
-            outer = Hint(depth=self.depth)
-        hint = _below(outer, key[-200:])
+        outer = Hint(depth=self.depth) if self.finding and _is_schema(holder) else self
+        hint = _below(outer, key if len(key) < 200 else key[-200:])
         if key == "name" and not hint.finding and _describes_a_person(holder):
             return hint._replace(finding="PERSON")
         return hint

@@ -14,6 +14,7 @@ import ahocorasick
 from governance.sanitize.common_words import COMMON, GRAMMAR, NOT_A_NAME
 
 _LONGEST = 500
+_ESCAPABLE = re.compile(r"[^\w.-]", re.ASCII)
 _NAME_PART = re.compile(r"[^\s,.・·()\"]+")
 
 
@@ -52,10 +53,18 @@ class _Spelling(NamedTuple):
 class Known:
     def __init__(self, revealed: Mapping[str, tuple[int, str]]) -> None:
         self.revealed = revealed
+        self.has_ids = any(evidence == Evidence.ID for evidence, _ in revealed.values())
         self._automaton = ahocorasick.Automaton()
         for text, spelling in _spellings(revealed).items():
             self._automaton.add_word(text, spelling)
         self._automaton.make_automaton()
+
+    def find_ids(self, text: str) -> list[Mention]:
+        return (
+            [one for one in self.find(text) if one.type in ("user", "session")]
+            if self.has_ids
+            else []
+        )
 
     def find(self, text: str) -> list[Mention]:
         """Mentions as whole words, which may overlap."""
@@ -72,38 +81,35 @@ class Known:
 
 
 def _spellings(revealed: Mapping[str, tuple[int, str]]) -> dict[str, _Spelling]:
-    """Stronger evidence claims a spelling first, and a full name before its parts."""
+    """Certain values claim their spellings first, then their parts, then what was detected."""
     spellings: dict[str, _Spelling] = {}
+
+    def claim(word: str, value: str, evidence: int, type: str) -> None:
+        is_name = type == "PERSON"
+        if _is_name(word) if is_name and evidence else _is_rare(word):
+            # "Hunter" may have been taken for a name wrongly, so "hunter" is left alone.
+            doubtful = is_name and not evidence and word.istitle() and " " not in word
+            needs_capital = doubtful or _lower(word) in GRAMMAR
+            for text in map(_lower, _variants(word, type)):
+                spellings.setdefault(text, _Spelling(len(text), type, value, needs_capital))
+
     ranked = sorted(revealed.items(), key=lambda item: (-item[1][0], -len(item[0]), item[0]))
-    for whole_only in (True, False):
-        for value, (evidence, type) in ranked:
-            keyed_name = type == "PERSON" and evidence == Evidence.KEYED
-            if whole_only and evidence == Evidence.DETECTED:
-                continue
-            parts = _NAME_PART.findall(value) if type == "PERSON" else []
-            if (
-                evidence == Evidence.DETECTED
-                and parts
-                and all(_lower(p) in spellings for p in parts)
-            ):
-                continue  # "Mia Li" is written as the pseudonyms of "Mia" and "Li"
-            for word in [value] if whole_only else [value, *parts]:
-                if _is_name(word) if keyed_name else _is_rare(word):
-                    capital = _lower(word) in GRAMMAR or (
-                        type == "PERSON"
-                        and not keyed_name
-                        and len(parts) > 0
-                        and word.istitle()
-                        and word in parts
-                    )
-                    for text in map(_lower, _variants(word, type)):
-                        spellings.setdefault(text, _Spelling(len(text), type, value, capital))
+    for value, (evidence, type) in ranked:
+        if evidence:
+            claim(value, value, evidence, type)
+    for value, (evidence, type) in ranked:
+        parts = _NAME_PART.findall(value) if type == "PERSON" else []
+        # Where "Mia" and "Li" are known, "Mia Li" is written as their two pseudonyms.
+        if not evidence and not (parts and all(_lower(part) in spellings for part in parts)):
+            claim(value, value, evidence, type)
+        for part in parts:
+            claim(part, value, evidence, type)
     return spellings
 
 
 def _variants(value: str, type: str) -> Iterator[str]:
     yield value
-    if not value.replace("-", "").replace("_", "").isalnum() or not value.isascii():
+    if _ESCAPABLE.search(value):
         yield json.dumps(value)[1:-1]
         with suppress(UnicodeEncodeError):
             yield from (quote(value, safe=""), quote_plus(value))

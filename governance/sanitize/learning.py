@@ -8,9 +8,12 @@ from governance.formats.classes import HARMLESS, class_of
 from governance.formats.facts import Facts, session_key
 from governance.formats.records import Record
 from governance.formats.traces import Trace, TraceIndex
-from governance.sanitize.known import Evidence, Revealed, reveal
+from governance.sanitize.known import Evidence, Known, Revealed, reveal
 from governance.sanitize.places import Places, leaves
 from governance.sanitize.scrubber import Finder, Findings, is_code_word
+
+_PLACES = Places()
+_MOST_SESSIONS = 5000
 
 
 def scope_of(facts: Facts) -> str | None:
@@ -32,7 +35,7 @@ def learn(records: Sequence[Record], finder: Finder) -> tuple[list[Revealed], Fi
         if record.type is None:
             continue
         try:
-            fields = leaves(_PLACES.root(record.type), record.value, keys)
+            fields = leaves(_PLACES.root(record.type), record.value, keys, telling_only=True)
         except (ValueError, RecursionError):
             continue  # rewriting it fails in the same way, and withholds it
         for _, place, value, hint in fields:
@@ -57,9 +60,6 @@ def learn(records: Sequence[Record], finder: Finder) -> tuple[list[Revealed], Fi
         for start, end, type_ in findings[text] or ():
             reveal(own, text[start:end], Evidence.DETECTED, type_)
     return revealed, findings
-
-
-_PLACES = Places()
 
 
 @dataclass
@@ -106,7 +106,7 @@ class Knowledge:
     def _scope(self, name: str) -> Scope:
         sessions = self._sessions_of(name)
         if sessions not in self._packed:
-            if len(self._packed) > 20_000:
+            if len(self._packed) > _MOST_SESSIONS:
                 self._packed.clear()
             self._packed[sessions] = pickle.dumps([self._revealed.get(s, {}) for s in sessions])
         id = self._trace_of(name)
@@ -122,6 +122,25 @@ class Knowledge:
         name = self._trace_of(name)
         trace = self.index.traces.get(name)
         return tuple(map(session_key, trace.sessions)) if trace and trace.sessions else (name,)
+
+
+class KnownBySession:
+    """Builds the matcher for a session once, however many blocks its records lie in."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, ...], tuple[bytes, Known]] = {}
+
+    def known(self, scope: Scope) -> Known:
+        packed, known = self._known.get(scope.sessions, (None, None))
+        if known is None or packed != scope.revealed:
+            if len(self._known) > _MOST_SESSIONS:
+                self._known.clear()
+            pooled: dict[str, Revealed] = {"": {}}
+            for values in pickle.loads(scope.revealed):
+                pool(pooled, "", values)
+            known = Known(pooled[""])
+        self._known[scope.sessions] = scope.revealed, known
+        return known
 
 
 def pool(pools: dict[str, Revealed], name: str, values: Revealed) -> None:

@@ -8,7 +8,8 @@ from governance.containers.base import Block
 from governance.containers.reading import Reading, read_parts
 from governance.containers.spill import Spill
 from governance.locations import InputFile
-from governance.sanitize.engine import Context, Engine, Lesson
+from governance.sanitize.batches import Context
+from governance.sanitize.engine import Engine, Lesson
 from governance.sanitize.learning import Knowledge
 from governance.sanitize.tally import Tally
 from governance.workers import Workers, call

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from governance.formats.catalog import ClassRule, Mark, RecordType
 from governance.formats.classes import HARMLESS, FieldClass, ProfileClass, class_of, usual_class
 from governance.formats.cursor import Cursor, Memo
-from governance.formats.jsontext import NOT_JSON, open_string
+from governance.formats.jsontext import NOT_JSON, looks_like_json, open_string
 from governance.formats.records import encoding_at
 from governance.policy.roles import Decision, PathMatch, View
 from governance.sanitize.hints import Hint
@@ -46,15 +46,22 @@ class Place:
         """If the value is a record of its own, the kinds that it may be."""
         self.named = classes.named or layout.named or paths.named
         """A rule spells out the key, so the key is no one's data."""
-        self.selected = bool(classes.here or paths.here)
-        """A rule selects this very place, and not only one above it."""
+        self.only_inherits = not (classes.here or paths.here) and (
+            self.stated != "unclassified" or bool(paths.matched)
+        )
+        """Its rule is that of a place above it. If that is `redact`, it gets no placeholder."""
         self.open = classes.open or layout.open or paths.open
         self.structural = (
             self.stated == "unclassified" and self.named and (classes.open or layout.open)
         )
         """It is part of the format's frame: the profile speaks of what lies within it."""
+        self.untelling = self.stated in HARMLESS and self.stated != "label" and not self.guarded
         self.members: Memo[str, Place] = Memo(
             lambda key: places[classes.members[key], layout.members[key], paths.members[key]]
+        )
+
+        self._by_classes: Memo[Cursor[ClassRule], Place] = Memo(
+            lambda refined: places[refined, layout, paths]
         )
 
     @cached_property
@@ -64,6 +71,8 @@ class Place:
     def refine(self, value: Any) -> "Place":
         """The place once its guards have seen the value."""
         classes, layout, paths = self._classes, self._layout, self.paths
+        if not (layout.guards or paths.guards):
+            return self._by_classes[classes.refine(value)]
         return self._places[
             classes.refine(value) if classes.guards else classes,
             layout.refine(value) if layout.guards else layout,
@@ -119,15 +128,25 @@ class Leaf(NamedTuple):
     hint: Hint
 
 
-def leaves(root: Place, value: Any, free_keys: list[str] | None = None) -> list[Leaf]:
+def leaves(
+    root: Place, value: Any, free_keys: list[str] | None = None, telling_only: bool = False
+) -> list[Leaf]:
     """Every plain value of one record, at any depth of encoding, without the records it holds.
 
-    Keys that no rule spells out are added to `free_keys`.
+    Keys that no rule spells out are added to `free_keys`. With `telling_only`, text in a
+    place for times, ids of traces and the like is passed over.
     """
-    found: list[Leaf] = []
-    keys = [] if free_keys is None else free_keys
+    walk = _Walk([] if free_keys is None else free_keys, telling_only)
+    walk.visit(root, value, Hint(), ())
+    return walk.found
 
-    def visit(place: Place, value: Any, hint: Hint, path: tuple[str, ...]) -> None:
+
+class _Walk:
+    def __init__(self, keys: list[str], telling_only: bool) -> None:
+        self.found: list[Leaf] = []
+        self._keys, self._telling_only = keys, telling_only
+
+    def visit(self, place: Place, value: Any, hint: Hint, path: tuple[str, ...]) -> None:
         if place.encoding and type(value) is place.encoding.fits:
             value = place.encoding.unwrap(value)
         if place.guarded:
@@ -140,13 +159,15 @@ def leaves(root: Place, value: Any, free_keys: list[str] | None = None) -> list[
             for key, member in value.items():
                 below = place.members[key]
                 if not below.named:
-                    keys.append(key)
-                visit(below, member, hint.member(key, value), (*path, key))
+                    self._keys.append(key)
+                if not (self._telling_only and below.untelling and _is_plain(member)):
+                    self.visit(below, member, hint.member(key, value), (*path, key))
         elif type(value) is list:
             for item in value:
-                visit(place.item, item, hint.item(), (*path, "*"))
+                self.visit(place.item, item, hint.item(), (*path, "*"))
         elif value is not None and value != "":
-            found.append(Leaf(path, place, value, hint))
+            self.found.append(Leaf(path, place, value, hint))
 
-    visit(root, value, Hint(), ())
-    return found
+
+def _is_plain(value: Any) -> bool:
+    return not looks_like_json(value) if type(value) is str else type(value) not in (dict, list)

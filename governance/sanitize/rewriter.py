@@ -2,248 +2,195 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from governance.containers.base import OMIT
 from governance.formats.catalog import Choice, RecordType
-from governance.formats.classes import HARMLESS
 from governance.formats.cursor import Memo
 from governance.formats.encodings import Encoding
 from governance.formats.facts import is_machine_id
 from governance.formats.jsontext import NOT_JSON, dumps_like, open_string
-from governance.formats.times import read_time
-from governance.policy.roles import Decision
-from governance.sanitize.actions import coarsen, mask, redact
+from governance.sanitize.actions import redact
 from governance.sanitize.hints import Hint
 from governance.sanitize.places import Place, Places
 from governance.sanitize.scrubber import Scrubber
+from governance.sanitize.tally import Note, Trail, Treated
+from governance.sanitize.values import Values
 
 Treat = Callable[[Any, Hint | None], Any]
 Held = Callable[[Any, Choice], Any]
+Remembered = dict[str, Treated]
 
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:?\d\d)?|1\d{18}")
+_ISO_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|1\d{18}", re.ASCII
+)
 _PLAINLY: dict[str, Callable[[str], object]] = {"time": _ISO_TIME.fullmatch, "trace": is_machine_id}
-_ONE_WORD = re.compile(r"[!-~]*")
-_SMALLEST_IDENTIFIER = 10_000
-_REMEMBERED_VALUES = 5000
+"""Tests that a kept text is just what its class says, and so needs no cleaning."""
+_REMEMBERED_VALUES = 10_000
 
 
-@dataclass
-class Trail:
-    """What the rewriter has met. Its lists are only ever changed in place."""
+class Compiled(NamedTuple):
+    treat: Treat
+    """For any value. The others are short cuts, since a call costs more than most fields do."""
+    treat_object: Treat
+    remembered: Remembered | None = None
+    plainly: Callable[[str], object] | None = None
+    as_usual: Treated | None = None
 
-    decisions: list[Decision] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
-    """Texts let through before it was known which ids the record holds."""
-    users: list[str] = field(default_factory=list)
-    sessions: list[str] = field(default_factory=list)
-    unclassified: list[str] = field(default_factory=list)
-    """The outermost keys that the profile does not list, as they were logged."""
+    @staticmethod
+    def of(treat: Treat) -> "Compiled":
+        return Compiled(treat, treat)
 
 
 class Rewriter:
     """`held` rewrites a record within a record. A `careful` one reuses no earlier result."""
 
-    def __init__(self, scrubber: Scrubber, trail: Trail, held: Held, careful: bool = True) -> None:
-        view = self._view = scrubber.view
-        self._keys, self._scrubber, self._trail = scrubber.keys, scrubber, trail
+    def __init__(
+        self, scrubber: Scrubber, held: Held, trail: Trail | None = None, careful: bool = True
+    ) -> None:
+        self.scrubber, self._view, self._values = scrubber, scrubber.view, Values(scrubber)
         self._held, self._careful = held, careful
-        self._treats: Memo[Place, Treat] = Memo(self._compile)
-        places = Places(view)
-        self._roots: Memo[RecordType, Treat] = Memo(lambda kind: self._treats[places.root(kind)])
-        self._hint = Hint() if view.scrubs else None
+        self._met: Callable[[Any], None] = _ignore if trail is None else trail.append
+        self._compiled: Memo[Place, Compiled] = Memo(self._compile)
+        self._remembered: Memo[object, Remembered] = Memo(lambda _: {})
+        self._key_notes: Memo[str, Note] = Memo(lambda key: Note(kept=key))
+        places = Places(self._view)
+        self._roots: Memo[RecordType, Compiled] = Memo(
+            lambda kind: self._compiled[places.root(kind)]
+        )
+        self._hint = Hint() if self._view.scrubs else None
 
     def rewrite(self, record_type: RecordType, value: Any) -> Any:
-        rewritten = self._roots[record_type](value, self._hint)
+        root = self._roots[record_type]
+        rewritten = (root.treat_object if type(value) is dict else root.treat)(value, self._hint)
         return {} if rewritten is OMIT else rewritten
 
-    def _entering(self, place: Place) -> Treat:
-        treat = self._treats[place]
-        return _unwrapping(place.encoding, treat) if place.encoding else treat
+    def _entering(self, place: Place) -> Compiled:
+        if not place.encoding:
+            return self._compiled[place]
+        return Compiled.of(_unwrapping(place.encoding, self._compiled[place]))
 
-    def _compile(self, place: Place) -> Treat:
+    def _compile(self, place: Place) -> Compiled:
         if place.guarded:
-            treats, refine = self._treats, place.refine
-            return lambda value, hint: treats[refine(value)](value, hint)
+            compiled, refine = self._compiled, place.refine
+            return Compiled(
+                lambda value, hint: compiled[refine(value)].treat(value, hint),
+                lambda value, hint: compiled[refine(value)].treat_object(value, hint),
+            )
         if choice := place.holds:
-            return lambda value, hint: self._held(value, choice)
+            return Compiled.of(lambda value, hint: self._held(value, choice))
         if place.opaque and place.stated not in ("user", "session"):
-            return self._concealing(place)
+            return Compiled.of(self._concealing(place))
         return self._descending(place)
 
     def _concealing(self, place: Place) -> Treat:
-        decision, count = place.decision, self._trail.decisions.append
+        concealed, met = Treated(place.decision), self._met
         conceal: Callable[[Any], Any] = redact
-        if decision.action == "encrypt":
-            conceal = self._encrypt
-        elif decision.action == "drop" or _within_redacted(place):
+        if place.decision.action == "encrypt":
+            conceal = self.scrubber.keys.encrypt
+        elif place.decision.action == "drop" or place.only_inherits:
             conceal = _omit
 
         def treat(value: Any, hint: Hint | None) -> Any:
-            count(decision)
+            met(concealed)
             return conceal(value)
 
         return treat
 
-    def _descending(self, place: Place) -> Treat:
-        members: Memo[str, tuple[Treat, bool]] = Memo(lambda key: self._member(place, key))
-        items: Memo[None, Treat] = Memo(lambda _: self._entering(place.item))
-        decision, count = place.decision, self._trail.decisions.append
+    def _descending(self, place: Place) -> Compiled:
+        decision = place.decision
         frame = place.structural and not place.paths.matched
         hidden = decision.action in ("drop", "redact")
         emptied = self._concealing(place) if hidden and not frame else None
-        plainly = _PLAINLY.get(place.stated) if decision.action == "keep" else None
-        remembered: dict[str, tuple[Any, Decision, Callable[[str], None]]] = {}
+        treat_object = self._objects(place, emptied)
+        remembered = self._remembered[decision, place.stated, place.only_inherits]
 
         def treat(value: Any, hint: Hint | None) -> Any:
             kind = type(value)
-            new: Any
-            if kind is str:
-                if plainly and plainly(value):
-                    count(decision)
-                    return value
-                if value in remembered:
-                    new, decided, note = remembered[value]
-                    count(decided)
-                    note(value)
-                    return new
-                if (inner := open_string(value)) is NOT_JSON:
-                    return self._plain(place, value, hint, remembered)
+            if kind is dict:
+                return treat_object(value, hint)
+            if kind is list:
+                items = self._items(place.item, value, hint and hint.item())
+                return emptied(value, hint) if emptied and not items else items
+            if kind is str and (inner := open_string(value)) is not NOT_JSON:
                 new = treat(inner, hint)
                 return new if new is OMIT else self._reencode(new, inner, value)
-            if kind is dict:
-                new = {}
-                for key, member in value.items():
-                    treat_member, named = members[key]
-                    member = treat_member(member, hint and hint.member(key, value))
-                    if member is not OMIT:
-                        new[key if named else self._free_key(key, new)] = member
-            elif kind is list:
-                treat_item, hint = items[None], hint and hint.item()
-                new = [done for item in value if (done := treat_item(item, hint)) is not OMIT]
-                if place.item.structural and not place.item.holds:  # even their number tells
-                    new = [item for item in new if not _is_hollow(item)]
-            elif value is None and frame:
-                return None
-            else:
-                return self._plain(place, value, hint, remembered)
+            return None if value is None and frame else self._plain(place, value, hint, remembered)
+
+        plainly = _PLAINLY.get(place.stated) if decision.action == "keep" else None
+        return Compiled(treat, treat_object, remembered, plainly, Treated(decision))
+
+    def _objects(self, place: Place, emptied: Treat | None) -> Treat:
+        """The innermost loop of every export."""
+        members: Memo[str, tuple[Any, ...]] = Memo(lambda key: self._member(place, key))
+        met, free_key = self._met, self._free_key
+
+        def treat_object(value: dict[str, Any], hint: Hint | None) -> Any:
+            new: dict[str, Any] = {}
+            for key, member in value.items():
+                treat, treat_object, remembered, plainly, as_usual, named = members[key]
+                kind = type(member)
+                if kind is dict:
+                    member = treat_object(member, hint and hint.member(key, value))
+                elif remembered and kind is str and (treated := remembered.get(member)):
+                    met(treated)
+                    member = treated.value
+                elif plainly and kind is str and plainly(member):
+                    met(as_usual)
+                else:
+                    member = treat(member, hint and hint.member(key, value))
+                if member is not OMIT:
+                    new[key if named else free_key(key, new)] = member
             return emptied(value, hint) if emptied and not new else new
 
-        return treat
+        return treat_object
 
-    def _member(self, place: Place, key: str) -> tuple[Treat, bool]:
+    def _member(self, place: Place, key: str) -> tuple[Any, ...]:
         below = place.members[key]
-        treat, note = self._entering(below), self._trail.unclassified.append
+        compiled = self._entering(below)
         if place.structural and below.stated == "unclassified" and not (below.open or below.holds):
+            note, treat = Note(unclassified=key), compiled.treat
 
             def noting(value: Any, hint: Hint | None) -> Any:
-                note(key)
+                self._met(note)
                 return treat(value, hint)
 
-            return noting, below.named
-        return treat, below.named
+            compiled = Compiled.of(noting)
+        return *compiled, below.named
+
+    def _items(self, place: Place, items: list[Any], hint: Hint | None) -> list[Any]:
+        treat = self._entering(place).treat
+        new = [done for item in items if (done := treat(item, hint)) is not OMIT]
+        if place.structural and not place.holds:  # even the number of emptied events would tell
+            return [item for item in new if not _is_hollow(item)]
+        return new
+
+    def _plain(self, place: Place, value: Any, hint: Hint | None, remembered: Remembered) -> Any:
+        is_text = type(value) is str
+        treated = remembered.get(value) if is_text and remembered else None
+        if not treated:
+            treated = self._values.treat(place, value, hint)
+            if treated.reusable and is_text and not self._careful:
+                if len(remembered) >= _REMEMBERED_VALUES:
+                    remembered.clear()
+                remembered[value] = treated
+        self._met(treated)
+        return treated.value
 
     def _reencode(self, new: Any, inner: Any, original: str) -> str:
-        if (
-            not self._view.cleans_kept
-            and self._view.decide("secret").action == "keep"
-            and new == inner
-        ):
-            return original
-        return dumps_like(new, original)
+        sees_all = not self._view.cleans_kept and self._view.decide("secret").action == "keep"
+        return original if sees_all and new == inner else dumps_like(new, original)
 
     def _free_key(self, key: str, taken: dict[str, Any]) -> str:
         if not self._view.cleans_kept:
             return key
-        self._trail.kept.append(key)
-        new = self._scrubber.key(key)
+        self._met(self._key_notes[key])
+        new = self.scrubber.key(key)
         return f"{new} #{len(taken) + 1}" if new in taken else new
 
-    def _plain(
-        self, place: Place, value: Any, hint: Hint | None, remembered: dict[str, Any]
-    ) -> Any:
-        decision = place.decision_for(value)
-        trail, field_class, action = self._trail, decision.field_class, decision.action
-        trail.decisions.append(decision)
-        note: Callable[[str], None] | None = None
-        if field_class in ("user", "session") and type(value) in (str, int) and value != "":
-            note = trail.users.append if field_class == "user" else trail.sessions.append
-            note(str(value))
 
-        new: Any
-        if action == "drop" or (action == "redact" and _within_redacted(place)):
-            new = OMIT
-        elif value is None or value == "":
-            return value
-        elif action == "redact":
-            new = redact(value)
-        elif action == "encrypt":
-            new = self._encrypt(value)
-        elif action == "pseudonymize":
-            new = self._keys.pseudonym(value, field_class)
-        elif action == "mask":
-            new = mask(value)
-        elif action == "coarsen":
-            new = coarsen(value, decision.role.spec.coarsen_to)
-        elif action == "scrub":
-            return self._scrub(value, field_class, hint)
-        elif self._view.cleans(decision):
-            new, note = self._clean(place, value)
-        else:
-            new = value
-        if note and type(value) is str and not self._careful:
-            if len(remembered) >= _REMEMBERED_VALUES:
-                remembered.clear()
-            remembered[value] = new, decision, note
-        return new
-
-    def _encrypt(self, value: Any) -> Any:
-        return value if value is None or value == "" else self._keys.encrypt(value)
-
-    def _scrub(self, value: Any, field_class: str, hint: Hint | None) -> Any:
-        if type(value) is bool:
-            return value
-        text = value if type(value) is str else str(value)
-        finding = {"user": "user", "secret": "SECRET"}.get(field_class) or (hint and hint.finding)
-        if finding and text.strip():
-            new = self._scrubber.keyed(text, finding)
-        elif isinstance(value, str):
-            new = self._scrubber.scrub(text)
-        else:
-            new = self._scrubber.key(text) if may_identify(value) else text
-        return value if new == text else new
-
-    def _clean(self, place: Place, value: Any) -> tuple[Any, Callable[[str], None] | None]:
-        """The value, and how to note it if the result holds for any record."""
-        if place.stated == "time" and read_time(value) is not None:
-            return value, None
-        if not isinstance(value, str):
-            if place.stated in ("trace", "count") or not may_identify(value):
-                return value, None
-            new = self._scrubber.clean(str(value))
-            return value if new == str(value) else new, None
-        self._trail.kept.append(value)
-        worded = place.stated in ("label", "trace") or (
-            place.stated in HARMLESS and not _ONE_WORD.fullmatch(value)
-        )
-        if place.stated == "rating" and not value.islower() and value.isalpha():
-            worded = True
-        found = len(self._scrubber.found)
-        new = self._scrubber.scrub(value) if worded else self._scrubber.clean(value)
-        reusable = len(self._scrubber.found) == found and not (worded and self._view.scrubs)
-        return new, self._trail.kept.append if reusable else None
-
-
-def _within_redacted(place: Place) -> bool:
-    """Whether the place only inherits `redact`, and so vanishes behind a placeholder further up."""
-    return not place.selected and (place.stated != "unclassified" or bool(place.paths.matched))
-
-
-def may_identify(value: Any) -> bool:
-    """Small numbers and fractions are counts and measures."""
-    whole = type(value) is int or (type(value) is float and value.is_integer())
-    return whole and abs(value) >= _SMALLEST_IDENTIFIER
+def _ignore(met: object) -> None:
+    pass
 
 
 def _is_hollow(value: Any) -> bool:
@@ -256,11 +203,14 @@ def _omit(value: Any) -> Any:
     return OMIT
 
 
-def _unwrapping(encoding: Encoding, treat: Treat) -> Treat:
+def _unwrapping(encoding: Encoding, compiled: Compiled) -> Treat:
+    treat, treat_object = compiled[:2]
+
     def treat_wrapped(value: Any, hint: Hint | None) -> Any:
         if type(value) is not encoding.fits:
             return treat(value, hint)
-        new = treat(encoding.unwrap(value), hint)
+        plain = encoding.unwrap(value)
+        new = (treat_object if type(plain) is dict else treat)(plain, hint)
         return new if new is OMIT else encoding.wrap(new)
 
     return treat_wrapped

@@ -17,6 +17,7 @@ Findings = dict[str, list[Span] | None]
 NOTHING_KNOWN = Known({})
 
 _CACHED_CHARACTERS = 30_000_000
+_REMEMBERED_CHARACTERS = 2_000_000
 _CODE_WORD = re.compile(r"[a-z\d@_$][\w.:/@$+-]*|[A-Z\d_.-]+", re.ASCII)
 _INLINE_FILE = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=-]+", re.ASCII)
 
@@ -61,6 +62,8 @@ class Scrubber:
         self._hides_media = view.decide("media").action != "keep"
         self._replacement = lru_cache(20_000)(self._replace)
         self._action = lru_cache(None)(self._action_for)
+        self._done: dict[object, tuple[str, list[str]]] = {}
+        self._characters = 0
         self.known = NOTHING_KNOWN
         """What the session of the record at hand has revealed."""
         self.found: list[str] = []
@@ -68,19 +71,37 @@ class Scrubber:
 
     def scrub(self, text: str) -> str:
         """Everything, names included."""
-        return self._rewrite(text, self._finder.find(text), self.known.find(text))
+        return self._once(Scrubber._scrub, text)
 
     def clean(self, text: str) -> str:
         """What patterns find, and the ids of the user and session. For text that is not prose."""
-        ids = [mention for mention in self.known.find(text) if mention.type in ("user", "session")]
-        return self._rewrite(text, self._finder.identifiers(text), ids)
+        return self._rewrite(text, self._finder.identifiers(text), self.known.find_ids(text))
 
     def key(self, text: str) -> str:
         """For a key or a file name, which is usually a programmer's word but may be a person's."""
-        if is_code_word(text):
-            certain = [m for m in self.known.find(text) if m.type != "PERSON" or m.value == text]
-            return self._rewrite(text, self._finder.identifiers(text), certain)
-        return self.scrub(text)
+        return self._once(Scrubber._key, text)
+
+    def _scrub(self, text: str) -> str:
+        return self._rewrite(text, self._finder.find(text), self.known.find(text))
+
+    def _key(self, text: str) -> str:
+        if not is_code_word(text):
+            return self._scrub(text)
+        certain = [m for m in self.known.find(text) if m.type != "PERSON" or m.value == text]
+        return self._rewrite(text, self._finder.identifiers(text), certain)
+
+    def _once(self, method: Callable[["Scrubber", str], str], text: str) -> str:
+        """A session repeats its keys, its system prompt and each of its messages."""
+        if done := self._done.get(work := (method, self.known, text)):
+            self.found += done[1]
+            return done[0]
+        if self._characters > _REMEMBERED_CHARACTERS:
+            self._done, self._characters = {}, 0
+        before = len(self.found)
+        new = method(self, text)
+        self._done[work] = new, self.found[before:]
+        self._characters += len(text) + 500
+        return new
 
     def keyed(self, text: str, finding: str) -> str:
         """For a value that its key shows to be a finding."""
@@ -129,7 +150,7 @@ class Scrubber:
             case "mask":
                 return mask(written)
             case "encrypt":
-                return self.keys.encrypt(written)
+                return str(self.keys.encrypt(written))
             case "keep":
                 return written
         return REDACTED

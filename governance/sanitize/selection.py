@@ -1,9 +1,11 @@
-"""Which whole traces a run asks for."""
+"""Which whole traces a run asks for, and which its reader may have."""
 
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from governance.formats.traces import Trace
+from governance.policy.reader import Reader
+from governance.policy.roles import Role
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,23 @@ class Selection:
         return (self.since is None or newest >= self.since) and (
             self.until is None or oldest < self.until
         )
+
+
+class Admission:
+    """Under which of their roles a reader gets a trace. With none, it is left out."""
+
+    def __init__(self, reader: Reader, selection: Selection) -> None:
+        self.all_roles = reader.roles
+        self._reader, self._selection, self._limited = reader, selection, reader.limited
+
+    def roles(self, trace: Trace, expired: bool) -> tuple[Role, ...]:
+        if expired or not self._selection.admits(trace):
+            return ()
+        if not self._limited:
+            return self.all_roles
+        return self._reader.roles_for(set(trace.tenants), set(trace.agents), trace.evaluation)
+
+    def why_not(self, trace: Trace, expired: bool) -> str:
+        if expired:
+            return "expired"
+        return "restricted" if self._selection.admits(trace) else "not selected"

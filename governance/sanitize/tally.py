@@ -1,13 +1,44 @@
 """Counts of what was done to a batch, a file or a run."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from governance.sanitize.rewriter import Trail
+from governance.policy.roles import Decision
+from governance.sanitize.known import Mention
 
 _MOST_KEYS = 1000
 _MOST_PROBLEMS = 1000
+
+
+@dataclass(eq=False, slots=True)
+class Treated:
+    """What became of one field. The rewriter leaves a trail of these, and reuses them."""
+
+    decision: Decision
+    value: Any = None
+    reusable: bool = False
+    """The result holds for the same text in any record."""
+    kept: str | None = None
+    """A text that was let through before it was known which ids its record holds."""
+    id: str | None = None
+    """The id of a user or a session, as it was logged."""
+
+
+@dataclass(eq=False, slots=True)
+class Note:
+    """Stands in the trail for what is not a field."""
+
+    kept: str | None = None
+    """A key that was let through."""
+    unclassified: str | None = None
+    """A key that the profile does not list, as it was logged."""
+    mention: Mention | None = None
+    """An id from elsewhere in the session, which lies in a text that was let through."""
+
+
+Trail = list[Treated | Note]
 
 
 @dataclass
@@ -27,13 +58,19 @@ class Tally:
     problems: list[tuple[int, str]] = field(default_factory=list)
     """The position or line of each document that had one, and its cause."""
 
-    def count(self, trail: Trail, found: list[str]) -> None:
+    def count(self, trail: Mapping[Treated | Note, int], found: Iterable[str]) -> None:
         """Take over what the rewriter and the scrubber have noted."""
-        for decision, fields in Counter(trail.decisions).items():
+        decisions: dict[Decision, int] = {}
+        for met, times in trail.items():
+            if isinstance(met, Treated):
+                decisions[met.decision] = decisions.get(met.decision, 0) + times
+                if met.id and met.decision.field_class == "user":
+                    self.users.add(met.id)
+            elif met.unclassified is not None:
+                self.unclassified[met.unclassified] += times
+        for decision, fields in decisions.items():
             self.rules[str(decision.rule), decision.action, decision.field_class] += fields
         self.findings.update(filter(None, found))
-        self.unclassified.update(trail.unclassified)
-        del trail.decisions[:], trail.unclassified[:], found[:]
 
     def locate(self, line_of: Callable[[int], int]) -> None:
         """Turn the positions of problems into lines."""

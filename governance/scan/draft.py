@@ -120,7 +120,8 @@ def _facts(kind: Kind, kinds: list[Kind]) -> Iterator[str]:
         asked = [fact for fact in _QUESTIONS if fact not in known]
     yield from _section("facts", facts)
     for fact in asked:
-        yield f"    # {'Optional' if fact == 'session' else 'FILL IN'}: {kind.name}: {_QUESTIONS[fact]}"
+        urge = "Optional" if fact == "session" else "FILL IN"
+        yield f"    # {urge}: {kind.name}: {_QUESTIONS[fact]}"
         yield f"    # {fact}: [FIELD]"
     for fact in kind.guess.by_shape:
         if fact in facts:

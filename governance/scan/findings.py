@@ -14,13 +14,13 @@ from governance.policy import Policy
 from governance.sanitize.actions import REDACTED
 from governance.sanitize.places import Leaf
 from governance.sanitize.scrubber import Finder, is_code_word
+from governance.sanitize.values import is_freely_worded, may_identify
 from governance.state.tokens import TOKEN
 
 USER_ID = "USER_ID"
 """The type of finding for whatever stands unreplaced in a field of the class `user`."""
 
 _MASK = r"\*(?:[^\w\n*]{0,2}\*){5,}(?:(?:[^\w\n*]{0,2}[^\W_]){4})?"
-_SMALLEST_IDENTIFIER = 10_000
 
 
 class Finding(NamedTuple):
@@ -51,13 +51,11 @@ def question_for(leaf: Leaf, field_class: FieldClass) -> Question | None:
     if stated == "time" and read_time(value) is not None:
         return None
     if not is_text:
-        whole = isinstance(value, int | float) and value % 1 == 0
-        may_identify = whole and abs(value) >= _SMALLEST_IDENTIFIER
-        return Question(text, False) if may_identify and stated not in ("trace", "count") else None
+        looked_at = may_identify(value) and stated not in ("trace", "count")
+        return Question(text, False) if looked_at else None
     if stated == "trace" and is_machine_id(text):
         return None
-    one_word = text.isascii() and " " not in text
-    return Question(text, not (taken_as_harmless and one_word) or stated in ("label", "trace"))
+    return Question(text, not taken_as_harmless or is_freely_worded(stated, text))
 
 
 def question_for_key(key: str) -> Question:

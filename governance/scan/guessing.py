@@ -241,7 +241,7 @@ def _are_short(values: list[Any]) -> bool:
 
 def _looks_generated(text: str) -> bool:
     digits = sum(map(str.isdigit, text))
-    return is_machine_id(text) or (len(text) >= 8 and digits >= 3 and not read_time(text))
+    return bool(is_machine_id(text)) or (len(text) >= 8 and digits >= 3 and not read_time(text))
 
 
 def _all(pattern: re.Pattern[str], values: list[Any]) -> bool:

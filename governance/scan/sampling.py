@@ -38,15 +38,18 @@ def unrecognised_documents(
     return sample
 
 
-def objects_in(document: Any) -> Iterator[dict[str, Any]]:
-    """The document itself, or what it lists, even as JSON in a string."""
+def objects_in(document: Any, catalog: Catalog | None = None) -> Iterator[dict[str, Any]]:
+    """The document itself, or what it lists, even as JSON in a string.
+
+    A list that the catalog knows as one record, a header with a body, is not taken apart.
+    """
     if type(document) is dict:
         yield document
-    elif type(document) is list:
+    elif type(document) is list and not (catalog and identify(catalog.top, document)):
         for item in document:
-            yield from objects_in(item)
+            yield from objects_in(item, catalog)
     elif type(document) is str:
-        yield from objects_in(open_string(document))
+        yield from objects_in(open_string(document), catalog)
 
 
 def _first_objects(file: InputFile, catalog: Catalog, budget: int) -> Iterator[dict[str, Any]]:
@@ -56,7 +59,6 @@ def _first_objects(file: InputFile, catalog: Catalog, budget: int) -> Iterator[d
         budget -= block.size
         for document in block.documents():
             try:
-                if type(document) is not list or not identify(catalog.top, document):
-                    yield from objects_in(document)
+                yield from objects_in(document, catalog)
             except (TooDeep, RecursionError):
                 continue

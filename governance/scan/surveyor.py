@@ -11,7 +11,7 @@ from governance.formats.catalog import Catalog, RecordType, is_manifest
 from governance.formats.classes import CONTENT, class_of
 from governance.formats.records import Record, RecordReader
 from governance.policy import Policy
-from governance.sanitize.engine import cause_of
+from governance.sanitize.batches import cause_of
 from governance.sanitize.places import Leaf, Place, Places, leaves
 from governance.scan.findings import Examiner, Question, question_for, question_for_key
 from governance.scan.keys import KeyCheck, personal_words

@@ -76,12 +76,12 @@ def test_calls_after_a_failure_of_the_same_tool_are_retries():
 
 
 def test_a_name_that_another_trace_of_the_session_reveals_is_hidden():
-    write_lines("logs/a.jsonl", [step("t-1", session_id="s-1", prompt="is the parcel for zorvath")])
-    assert "zorvath" in run("show", "logs", "--trace", "t-1", "--role", "analyst").out
-    reveals = step("t-2", session_id="s-1", tool_output={"last_name": "Zorvath"}, prompt="other")
+    write_lines("logs/a.jsonl", [step("t-1", session_id="s-1", prompt="is it the brown parcel")])
+    assert "brown" in run("show", "logs", "--trace", "t-1", "--role", "analyst").out
+    reveals = step("t-2", session_id="s-1", tool_output={"last_name": "Brown"}, prompt="other")
     write_lines("logs/b.jsonl", [reveals])
     out = run("show", "logs", "--trace", "t-1", "--role", "analyst").out
-    assert "parcel for person_" in out and "other" not in out
+    assert "it the person_" in out and "other" not in out
 
 
 @pytest.mark.parametrize(

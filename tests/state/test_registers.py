@@ -61,7 +61,7 @@ def test_removing_takes_only_what_was_named(state):
     state.signals.add_feedback(TRACE, 1, span="00F067AA0BA902B7")
     state.signals.add_feedback(TRACE, 2)
     kept = [state.signals.add_memory(TRACE), state.signals.add_feedback("other", 3)]
-    assert state.signals.remove("feedback", TRACE, "unknown") == 0
+    assert state.signals.remove("feedback", TRACE, "no-such-step") == 0
     assert state.signals.remove("feedback", TRACE, "00f067aa0ba902b7") == 1
     assert state.signals.remove("feedback", TRACE_AS_GUID) == 1
     with pytest.raises(GovernanceError):

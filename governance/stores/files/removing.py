@@ -8,7 +8,7 @@ from governance.formats.catalog import Catalog
 from governance.locations import describe, storage_errors
 from governance.stores.base import Confirm, Order, Removal
 from governance.stores.files.medium import Changed, Medium, Replacement, StoredFile
-from governance.stores.files.rewriting import Effect, blank_out, write_without
+from governance.stores.files.rewriting import Effect, blank_out, checksum_of, write_without
 from governance.stores.files.surveys import FileSurvey, survey_files
 from governance.workers import Workers
 
@@ -124,9 +124,13 @@ class Remover:
 
     def _checked(self, staged: list[_Staged]) -> list[_Staged]:
         """Read each new file before it takes the old one's place, where that is possible."""
-        readable = {
-            one: file for one in staged if one.replacement and (file := one.replacement.staged())
-        }
+        readable = {}
+        for one in staged:
+            if one.replacement and (file := one.replacement.staged()):
+                if one.effect.checksum is not None and one.effect.checksum == checksum_of(file):
+                    one.result = one.survey.without(one.keys, one.effect.removed)
+                else:
+                    readable[one] = file
         for one, result in zip(readable, self._survey(list(readable.values())), strict=True):
             one.result = result
             expected = one.survey.records - one.effect.removed

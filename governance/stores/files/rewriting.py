@@ -10,7 +10,7 @@ from governance.containers.json_blocks import PADDING, TextBlock
 from governance.containers.opening import LogFile
 from governance.formats.catalog import Catalog
 from governance.stores.files.blocks import Survey
-from governance.stores.files.medium import Changed
+from governance.stores.files.medium import Changed, StoredFile
 from governance.stores.files.surveys import FileSurvey, keeps_shell
 from governance.workers import Call, Workers
 
@@ -19,6 +19,8 @@ from governance.workers import Call, Workers
 class Effect:
     removed: int = 0
     anonymized: int = 0
+    checksum: int | None = 0
+    """Of all that was written, if that was done by cutting out lines of plain text."""
 
 
 def write_without(
@@ -29,7 +31,7 @@ def write_without(
     catalog: Catalog,
     workers: Workers,
 ) -> Effect:
-    effect = Effect()
+    effect = Effect(checksum=0 if survey.is_plain_text else None)
 
     def steps(log: LogFile) -> Iterator[tuple[Any, Call | None]]:
         try:
@@ -51,6 +53,8 @@ def write_without(
             for spliced, edited in workers.map(steps(log)):
                 rendered, removed, anonymized = spliced or edited
                 writer.write(rendered)
+                known = effect.checksum if spliced else None
+                effect.checksum = None if known is None else zlib.crc32(rendered, known)
                 effect.removed += removed
                 effect.anonymized += anonymized
     return effect
@@ -65,6 +69,14 @@ def _spliced(block: TextBlock, seen: Survey, keys: Set[str]) -> tuple[bytes, int
         [data[start:end] for start, end in zip(starts, ends, strict=True) if start < end]
     )
     return kept, len(cuts), 0
+
+
+def checksum_of(file: StoredFile) -> int:
+    checksum = 0
+    with file.open() as stream:
+        while chunk := stream.read(2**18):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def blank_out(survey: FileSurvey, keys: Set[str]) -> None:

@@ -1,7 +1,8 @@
 """Reads whole files through the workers, and keeps what is needed to delete from them."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import cast
 
@@ -37,6 +38,19 @@ class FileSurvey:
 
     def keys_among(self, keys: Set[str]) -> set[str]:
         return {key for block in self.blocks for key in block.keys if key in keys}
+
+    def without(self, keys: Set[str], records: int) -> "FileSurvey":
+        """What a survey would find once these lines are cut out. It cannot be cut by again."""
+        left = [key for block in self.blocks for key in block.keys if key not in keys]
+        unfinished = sum(block.unfinished for block in self.blocks[-1:])
+        summary = Survey(
+            keys=left,
+            records=self.records - records,
+            recognised=True,
+            spans=array("I"),
+            unfinished=unfinished,
+        )
+        return replace(self, blocks=[summary])
 
     @property
     def fault(self) -> str | None:

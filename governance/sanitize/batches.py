@@ -1,0 +1,238 @@
+"""Takes documents apart into records, and gives each to the rewriter for its trace."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import Any
+from urllib.parse import unquote
+
+import ahocorasick
+
+from governance.containers.base import OMIT, Unreadable
+from governance.formats.catalog import Catalog, Choice, is_manifest
+from governance.formats.cursor import Memo
+from governance.formats.jsontext import Malformed, TooDeep
+from governance.formats.records import Record, RecordReader, identify
+from governance.formats.traces import Trace
+from governance.policy.roles import Role, View
+from governance.sanitize.known import Evidence, Known, Revealed
+from governance.sanitize.learning import KnownBySession, Scope, learn, scope_of
+from governance.sanitize.rewriter import Rewriter
+from governance.sanitize.scrubber import NOTHING_KNOWN, Finder, Findings, Scrubber
+from governance.sanitize.selection import Admission
+from governance.sanitize.tally import Note, Tally, Trail, Treated
+from governance.sanitize.token_counts import TokenCounter, with_token_count
+
+UNKNOWN_FORMAT = "no profile recognises this record; `governance scan --draft-profile` writes one"
+DETECTOR_FAILED = "a detector failed or timed out, so a field was withheld"
+
+
+@dataclass
+class Context:
+    """What the second pass is told about a batch."""
+
+    scopes: Mapping[str, Scope]
+    findings: Findings
+
+
+class BatchRewriter:
+    """A document is first rewritten quickly, with results remembered from other records. If one
+    of its ids then turns out to lie in a text that was kept, it is rewritten again, carefully.
+
+    `finder` is given only if the reader scrubs.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        records: RecordReader,
+        admission: Admission,
+        scrubber_for: Callable[[View], Scrubber],
+        finder: Finder | None,
+    ) -> None:
+        self._top, self._records, self._admission = catalog.top, records, admission
+        self._scrubber_for, self._finder = scrubber_for, finder
+        self._trail: Trail = []
+        self._found: list[str] = []
+        self._sessions = KnownBySession()
+        self._rewriters: Memo[tuple[tuple[Role, ...], bool], Rewriter] = Memo(self._new_rewriter)
+        self._quick = self._current = self._rewriters[admission.all_roles, False]
+        # For the batch at hand
+        self._context: Context | None = None
+        self._count_tokens: TokenCounter | None = None
+        self._tally = Tally()
+        # For the document at hand
+        self._index = 0
+        self._held: dict[int, Record] = {}
+        self._left_out: set[int] = set()
+        self._ids: Revealed = {}
+
+    def rewrite(
+        self, documents: Sequence[Any], context: Context | None, count_tokens: TokenCounter | None
+    ) -> tuple[list[Any], Tally]:
+        self._context, self._count_tokens, self._tally = context, count_tokens, Tally()
+        trail, found = self._trail, self._found
+        del trail[:], found[:]
+        rewritten, ends = [], [(0, 0)]
+        for self._index, document in enumerate(documents):
+            rewritten.append(self._document(document))
+            ends.append((len(trail), len(found)))
+        distinct, tally = Counter(trail), self._tally
+        findings = [found[start:end] for (_, start), (_, end) in pairwise(ends)] if found else []
+        if _ids_in_kept_text(distinct):
+            findings = findings or [[] for _ in documents]
+            for index, ((start, _), (end, _)) in enumerate(pairwise(ends)):
+                if ids := _ids_in_kept_text(trail[start:end]):
+                    rewritten[index], findings[index] = self._again(documents[index], ids)
+        tally.count(distinct, chain.from_iterable(findings))
+        tally.problems += ((i, DETECTOR_FAILED) for i, types in enumerate(findings) if "" in types)
+        return rewritten, tally
+
+    def _document(self, document: Any) -> Any:
+        try:
+            record_type = self._top.pick(document) or identify(self._top, document)
+            if record_type is None:
+                return self._unrecognised(document)
+            if self._context or self._ids or self._count_tokens or record_type.holds_records:
+                return self._tree(self._records.read(document))
+            new = self._quick.rewrite(record_type, document)
+        except (ValueError, RecursionError) as error:
+            return self._withhold(cause_of(error))
+        self._tally.records += 1
+        return new
+
+    def _unrecognised(self, document: Any) -> Any:
+        if type(document) is list:
+            return [new for item in document if (new := self._document(item)) is not OMIT]
+        if is_manifest(document):
+            self._tally.manifests += 1
+            return OMIT
+        return self._withhold(document.cause if type(document) is Unreadable else UNKNOWN_FORMAT)
+
+    def _again(self, document: Any, ids: Revealed) -> tuple[Any, list[str]]:
+        """Only the findings count anew: the records and decisions are the same as before."""
+        counted, self._tally, self._ids = self._tally, Tally(), ids
+        del self._found[:]
+        try:
+            return self._document(document), self._found[:]
+        finally:
+            self._tally, self._ids = counted, {}
+
+    def _tree(self, top: Record) -> Any:
+        self._held, self._left_out = {}, set()
+        if top.held:
+            self._held = {id(record.value): record for record in _within(top)}
+            if self._context:
+                self._left_out = set(map(id, top.removals(lambda one: not self._roles(one))))
+        return self._record(top)
+
+    def _record(self, record: Record) -> Any:
+        if record.type is None:
+            return self._withhold(UNKNOWN_FORMAT)
+        if id(record) in self._left_out or not (roles := self._roles(record)):
+            self._tally.left_out.update(
+                self._admission.why_not(*self._trace(one)) for one in record.walk()
+            )
+            return OMIT
+        self._tally.records += not record.carrier
+        value = with_token_count(record, self._count_tokens) if self._count_tokens else record.value
+        rewriter, known = self._rewriters[roles, bool(self._ids)], self._known_to(record)
+        outer, start = (self._current, rewriter.scrubber.known), len(self._trail)
+        self._current, rewriter.scrubber.known = rewriter, known
+        try:
+            new = rewriter.rewrite(record.type, value)
+        finally:
+            self._current, rewriter.scrubber.known = outer
+        if known.has_ids and not self._ids:  # those of its session count as the record's own
+            texts = "\0".join([met.kept for met in self._trail[start:] if met.kept])
+            self._trail += (Note(mention=mention) for mention in known.find_ids(texts))
+        return new
+
+    def _rewrite_held(self, value: Any, choice: Choice) -> Any:
+        if value is None:
+            return None
+        if record := self._held.get(id(value)):
+            return self._record(record)
+        # It lay inside a string, and so shares its holder's roles and session.
+        if record_type := identify(choice, value):
+            self._tally.records += 1
+            return self._current.rewrite(record_type, value)
+        return self._withhold(UNKNOWN_FORMAT)
+
+    def _roles(self, record: Record) -> tuple[Role, ...]:
+        everyone = self._admission.all_roles
+        if not self._context or record.type is None:
+            return everyone
+        if not record.carrier:
+            return self._admission.roles(*self._trace(record))
+        # What is said of a whole batch is shown only as far as all of its traces allow.
+        each = [roles for one in record.walk() if (roles := self._roles(one))]
+        shared = tuple(role for role in everyone if all(role in roles for roles in each))
+        return shared or each[0][:1]
+
+    def _scope(self, record: Record) -> Scope | None:
+        return self._context.scopes.get(scope_of(record.facts) or "") if self._context else None
+
+    def _trace(self, record: Record) -> tuple[Trace, bool]:
+        """Its trace, and whether that has expired. A record in none is a trace by itself."""
+        scope = self._scope(record)
+        return (
+            (scope.trace, scope.expired)
+            if scope and scope.trace
+            else (Trace().add(record.facts), False)
+        )
+
+    def _known_to(self, record: Record) -> Known:
+        known = NOTHING_KNOWN
+        if scope := self._scope(record):
+            known = self._sessions.known(scope)
+        elif self._finder:
+            known = Known(learn([record], self._finder)[0][0])
+        return Known({**known.revealed, **self._ids}) if self._ids else known
+
+    def _withhold(self, cause: str) -> Any:
+        self._tally.withheld += 1
+        self._tally.problems.append((self._index, cause))
+        return OMIT
+
+    def _new_rewriter(self, which: tuple[tuple[Role, ...], bool]) -> Rewriter:
+        roles, careful = which
+        scrubber = self._scrubber_for(View(roles))
+        scrubber.found = self._found
+        return Rewriter(scrubber, self._rewrite_held, self._trail, careful)
+
+
+def _ids_in_kept_text(trail: Collection[Treated | Note]) -> Revealed:
+    ids: dict[str, list[Treated]] = {}
+    found: Revealed = {}
+    kept = []
+    for met in trail:
+        if met.kept:
+            kept.append(met.kept)
+        elif isinstance(met, Treated):
+            if met.id:
+                ids.setdefault(met.id.lower(), []).append(met)
+        elif met.mention:
+            found[met.mention.value] = Evidence.ID, met.mention.type
+    if ids and kept:
+        matcher, text = ahocorasick.Automaton(), "\0".join(kept)
+        for id, holders in ids.items():
+            matcher.add_word(id, holders)
+        matcher.make_automaton()
+        for _, holders in matcher.iter(f"{text}\0{unquote(text)}".lower()):
+            found |= {met.id: (Evidence.ID, met.decision.field_class) for met in holders}
+    return found
+
+
+def _within(record: Record) -> Iterator[Record]:
+    for held in record.held:
+        yield held
+        yield from _within(held)
+
+
+def cause_of(error: Exception) -> str:
+    """Only our own messages are known not to quote the record."""
+    if isinstance(error, RecursionError):
+        return str(TooDeep())
+    return str(error) if isinstance(error, Malformed) else "it holds a value that cannot be read"

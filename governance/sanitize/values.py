@@ -1,0 +1,95 @@
+"""Applies a decision to one plain value."""
+
+import re
+from typing import Any
+
+from governance.containers.base import OMIT
+from governance.formats.classes import HARMLESS, ProfileClass
+from governance.formats.facts import is_machine_id
+from governance.formats.times import read_time
+from governance.policy.roles import Decision
+from governance.sanitize.actions import coarsen, mask, redact
+from governance.sanitize.common_words import VERDICTS
+from governance.sanitize.hints import Hint
+from governance.sanitize.places import Place
+from governance.sanitize.scrubber import Scrubber
+from governance.sanitize.tally import Treated
+
+_ONE_WORD = re.compile(r"[!-~]*")
+_SMALLEST_IDENTIFIER = 10_000
+_FINDING_OF_CLASS = {"user": "user", "secret": "SECRET"}
+
+
+class Values:
+    def __init__(self, scrubber: Scrubber) -> None:
+        self._scrubber, self._keys = scrubber, scrubber.keys
+
+    def treat(self, place: Place, value: Any, hint: Hint | None) -> Treated:
+        decision = place.decision_for(value)
+        field_class, action = decision.field_class, decision.action
+        is_id = field_class in ("user", "session") and type(value) in (str, int) and value != ""
+        id = str(value) if is_id else None
+        if action == "drop" or (action == "redact" and place.only_inherits):
+            return Treated(decision, OMIT, is_id, id=id)
+        if value is None or value == "":
+            return Treated(decision, value)
+        match action:
+            case "scrub":
+                return Treated(decision, self._scrub(value, field_class, hint), id=id)
+            case "keep" if self._scrubber.view.cleans(decision):
+                return self._clean(place.stated, value, decision)
+            case "redact":
+                value = redact(value)
+            case "encrypt":
+                value = self._keys.encrypt(value)
+            case "pseudonymize":
+                value = self._keys.pseudonym(value, field_class)
+            case "mask":
+                value = mask(value)
+            case "coarsen":
+                value = coarsen(value, decision.role.spec.coarsen_to)
+        return Treated(decision, value, is_id, id=id)
+
+    def _scrub(self, value: Any, field_class: str, hint: Hint | None) -> Any:
+        if type(value) is bool:
+            return value
+        text = value if type(value) is str else str(value)
+        finding = _FINDING_OF_CLASS.get(field_class) or (hint and hint.finding)
+        if finding and text.strip():
+            new = self._scrubber.keyed(text, finding)
+        elif isinstance(value, str):
+            new = self._scrubber.scrub(text)
+        else:
+            new = self._scrubber.key(text) if may_identify(value) else text
+        return value if new == text else new
+
+    def _clean(self, stated: ProfileClass, value: Any, decision: Decision) -> Treated:
+        scrubber = self._scrubber
+        if stated == "time" and read_time(value) is not None:
+            return Treated(decision, value)
+        if stated == "trace" and isinstance(value, str) and is_machine_id(value):
+            return Treated(decision, value)
+        if not isinstance(value, str):
+            if stated in ("trace", "count") or not may_identify(value):
+                return Treated(decision, value)
+            new = scrubber.clean(str(value))
+            return Treated(decision, value if new == str(value) else new)
+        worded, found = is_freely_worded(stated, value), len(scrubber.found)
+        new = scrubber.scrub(value) if worded else scrubber.clean(value)
+        reusable = len(scrubber.found) == found and not (worded and scrubber.view.scrubs)
+        return Treated(decision, new, reusable, kept=value)
+
+
+def is_freely_worded(stated: ProfileClass, text: str) -> bool:
+    """Whether a value that is taken to be harmless may yet be, or hold, someone's name."""
+    if stated in ("label", "trace") or (
+        stated == "rating" and text.istitle() and text.lower() not in VERDICTS
+    ):
+        return True
+    return stated in HARMLESS and not _ONE_WORD.fullmatch(text)
+
+
+def may_identify(value: Any) -> bool:
+    """Small numbers and fractions are counts and measures."""
+    whole = type(value) is int or (type(value) is float and value.is_integer())
+    return whole and abs(value) >= _SMALLEST_IDENTIFIER
