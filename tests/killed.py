@@ -2,9 +2,11 @@
 
     killed.py EVENT[:PART OF A PATH] N ARGUMENT...
 
-EVENT is one of Python's audit events, or `*` for any that touches a file or a database.
+EVENT is one of Python's audit events, or `*` for any that touches a file or a database. With an N
+of 0 it is not killed, and the number of such steps is printed.
 """
 
+import atexit
 import os
 import signal
 import sys
@@ -19,7 +21,7 @@ CHANGES = ("os.link", "os.rename", "os.remove", "os.chown", "os.chmod", "os.mkdi
 def is_step(event, arguments):
     if wanted != "*":
         return event == wanted and part in str(arguments[0])
-    opens_data = event == "open" and str(arguments[0]).startswith((os.getcwd(), "out"))  # noqa: PTH109
+    opens_data = event == "open" and str(arguments[0]).startswith(os.getcwd())  # noqa: PTH109
     return opens_data or event in CHANGES or event in ("sqlite3.connect", "fcntl.flock")
 
 
@@ -33,4 +35,5 @@ def watch(event, arguments):
 
 sys.argv[1:3] = []
 sys.addaudithook(watch)
+atexit.register(lambda: print(-left))
 main()

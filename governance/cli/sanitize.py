@@ -133,6 +133,6 @@ def _summarize(report: "ExportReport", out: str) -> None:
 
 def _list_counts(title: str, counts: dict[str, int]) -> None:
     if counts:
-        listed = [f"{name} {number:,}" for name, number in counts.items()]
+        listed = [f"{name[:80]} {number:,}" for name, number in counts.items()]
         more = f" and {len(listed) - 50} more (see --json)" if len(listed) > 50 else ""
         say(f"{title}: {', '.join(listed[:50])}{more}")

@@ -38,6 +38,9 @@ def erase(
     apply: ApplyOption = False,
     tenant: TenantOption = None,
     all_tenants: AllTenantsOption = False,
+    include_shared: Annotated[
+        bool, typer.Option("--include-shared", help="Also erase traces that name someone else too.")
+    ] = False,
     config: ConfigOption = None,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
@@ -49,7 +52,13 @@ def erase(
     from governance.retention.erasure import erase_subject
 
     report = erase_subject(
-        user, config, apply=apply, tenant=tenant, all_tenants=all_tenants, workers=workers
+        user,
+        config,
+        apply=apply,
+        tenant=tenant,
+        all_tenants=all_tenants,
+        include_shared=include_shared,
+        workers=workers,
     )
     if as_json:
         print_json(report.as_dict())

@@ -54,6 +54,7 @@ def init(
             say(f"{title}: {', '.join(names)}")
     if done.todo:
         say("\n  ".join(["Fill in these lines before you sweep:", *done.todo]))
+    if not all("if any" in line for line in done.todo):
         raise typer.Exit(LEFT_UNDONE)
     say("Next: `governance sweep` shows what would be deleted, and `--apply` deletes it.")
 
@@ -97,6 +98,8 @@ def sweep(
     elif not report.stopped:
         _print_plan(report)
     _summarize(report)
+    for note in report.notes:
+        say(f"note: {note}")
     return finish(report.problems)
 
 

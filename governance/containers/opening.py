@@ -26,6 +26,9 @@ from governance.formats.catalog import Catalog
 
 _HEAD_BYTES = 2**16
 
+SQLITE_SUFFIXES = ("-wal", "-shm", "-journal", "-unclean")
+"""Of the files that SQLite, and our own clean-up, keep beside a database."""
+
 
 class LogFile:
     """A file being read, whatever its container and compression.
@@ -63,7 +66,7 @@ class LogFile:
 
 def _container(head: bytes, stream: IO[bytes], catalog: Catalog, size: int) -> Container:
     path = _path(stream)
-    if path and not head and path.name.endswith(("-wal", "-shm", "-journal")):
+    if path and not head and path.name.endswith(SQLITE_SUFFIXES):
         raise NotData(SQLITE_WORKING_FILE)
     if head.startswith(b"SQLite format 3\0"):
         return SqliteFile(path or _whole(stream, "SQLite"), catalog, size)

@@ -39,6 +39,9 @@ HARMLESS = frozenset({"operational", "time", "trace", "count", "rating", "label"
 LONGEST_HARMLESS_TEXT = 256
 
 _NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?([eE][+-]?\d+)?")
+_MEASURE = re.compile(rf"[$€£¥]?{_NUMBER.pattern} ?([mµn]?s|%|OK)?|\d\d?:\d\d:\d\d(\.\d+)?")
+_WORD = re.compile(r"(?<!\S)[^\s\u0e00-\u9fff]*[^\W\d_\u0e00-\u9fff][^\s\u0e00-\u9fff]*")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
 _VERDICT = re.compile(r"[A-Za-z_-]{1,24}|[^\x00-\x7f]{1,4}|(?i:thumbs|not|very) [a-zA-Z]{1,12}")
 _INLINE_FILE = re.compile(
     r"data:[\w/+.-]*(;[\w=.-]+)*;base64,[\w+/=\s-]*|[\w+/-]{512,}={0,2}", re.A
@@ -58,10 +61,20 @@ def class_of(stated: ProfileClass, value: Any) -> FieldClass:
     if type(value) is Binary or _INLINE_FILE.fullmatch(value):
         return "media"
     if stated == "count":
-        return "operational" if _NUMBER.fullmatch(value) else "unclassified"
+        return "operational" if _MEASURE.fullmatch(value) else "unclassified"
     if stated == "rating":
         is_verdict = _NUMBER.fullmatch(value) or _VERDICT.fullmatch(value)
         return "operational" if is_verdict else "feedback_text"
-    if stated in HARMLESS and len(value) > LONGEST_HARMLESS_TEXT:
-        return "trace" if stated == "trace" and is_machine_id(value) else "unclassified"
+    if stated == "time" and not any(map(str.isdigit, value)):
+        return "unclassified"
+    if stated in HARMLESS and _is_prose(value, 2 if stated == "operational" else 6):
+        return "trace" if stated == "trace" and is_machine_id(value) else "context"
     return usual_class(stated)
+
+
+def _is_prose(text: str, most_words: int) -> bool:
+    """Loggers put messages where names should be. Three ideographs or kana count as a word."""
+    if len(text) > LONGEST_HARMLESS_TEXT:
+        return True
+    unspaced = 0 if text.isascii() else len(_UNSPACED.findall(text))
+    return len(_WORD.findall(text)) + unspaced / 3 > most_words

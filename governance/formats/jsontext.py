@@ -71,12 +71,22 @@ def dumps_like(value: Any, original: str) -> str:
     """JSON for the inside of a string, spaced like the text that it replaces."""
     text = dumps(value)
     with suppress(ValueError):
-        # Equal values would not do here: a repeated key could hide text that nobody has looked at.
-        if text == msgspec.json.format(original.encode(), indent=-1):
-            return original
         if '": ' in original:
             text = msgspec.json.format(text, indent=2 if "\n" in original.strip() else 0)
     return text.decode()
+
+
+def repeats_a_key(text: str) -> bool:
+    """Whether an object in this JSON, or in JSON within its strings, has a key twice."""
+
+    def repeats(value: Any) -> bool:
+        if isinstance(value, str):
+            return open_string(value) is not NOT_JSON and repeats_a_key(value)
+        if isinstance(value, tuple):  # the pairs of an object
+            return len(dict(value)) < len(value) or any(repeats(member) for _, member in value)
+        return isinstance(value, list) and any(map(repeats, value))
+
+    return ":" in text and repeats(json.loads(text, object_pairs_hook=tuple))
 
 
 def looks_like_json(text: str) -> bool:

@@ -15,6 +15,8 @@ from governance.formats.times import LATEST_ZONE, read_time
 __all__ = ["Address", "Found", "Record", "RecordReader", "encoding_at", "identify"]
 
 _NO_FACTS = Facts()
+_SHORTEST_UNIQUE_ID = 8
+"""A shorter one may be a counter that starts again in each trace."""
 
 
 class Record(Struct):
@@ -104,7 +106,7 @@ class RecordReader:
         if ids := found.get("session"):
             facts.session = link_id(ids[0]) or _first(link_id, ids) or outer.session
         if ids := found.get("subject"):
-            one_text = len(ids) == 1 and type(ids[0]) is str
+            one_text = len(ids) == 1 and type(ids[0]) is str and ids[0][-2:] != ".0"
             facts.subjects = (ids[0],) if one_text else _every(exact_id, ids) or outer.subjects
         if ids := found.get("tenant"):
             facts.tenant = _first(exact_id, ids) or outer.tenant
@@ -125,11 +127,17 @@ class RecordReader:
         if record_type.remark or "feedback" in found or "memory" in found:
             facts.remark = record_type.remark
             facts.signals = _signals(found)
-            facts.targets = _every(link_id, found.get("target"))
             facts.authors = _every(exact_id, found.get("author"))
-            facts.session_wide = "session_wide" in found or (
-                facts.remark and not facts.trace and not facts.targets
-            )
+            if facts.remark and "subject" in found and not facts.authors:
+                facts.authors = facts.subjects
+            targets = _every(link_id, found.get("target"))
+            if facts.trace:  # which may be that of the request that brought the feedback
+                facts.targets = tuple(
+                    id for id in targets if len(id) >= _SHORTEST_UNIQUE_ID or id == facts.trace
+                )
+            else:
+                facts.targets = targets or facts.aliases
+            facts.session_wide = "session_wide" in found or not (facts.trace or facts.targets)
         return facts
 
 

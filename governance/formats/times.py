@@ -10,6 +10,8 @@ LATEST_ZONE = timezone(timedelta(hours=-12))
 
 # Outside these years a number is a counter or a duration, and a date is a stand-in for "none".
 _OLDEST = datetime(1990, 1, 1, tzinfo=UTC).timestamp()
+_OLDEST_NUMBER = datetime(2010, 1, 1, tzinfo=UTC).timestamp()
+"""Durations, and counts from other epochs such as .NET's and Apple's, fall before this."""
 _NEWEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _EPOCH, _ZONELESS_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 
@@ -43,6 +45,8 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
         seconds = value
         while seconds >= _NEWEST:  # milliseconds, microseconds or nanoseconds
             seconds /= 1000
+        if seconds < _OLDEST_NUMBER:
+            return None
     else:
         return None
     return seconds if _OLDEST < seconds < _NEWEST else None

@@ -27,6 +27,10 @@ class Trace(Struct, gc=False):
     evaluation: bool = False
     signals: tuple[Signal, ...] = ()
     authors: tuple[str, ...] = ()
+    reviewers: tuple[str, ...] = ()
+    """The authors of remarks that reach it through an alias or its session."""
+    people: tuple[tuple[str, ...], ...] = ()
+    """The subjects of each record, if they are not the same in all."""
     remarked: float | None = None
     """The time of its newest remark."""
 
@@ -42,7 +46,10 @@ class Trace(Struct, gc=False):
             if not self.steps:  # what remarks said held only until a step was seen
                 self.sessions = self.agents = self.tenants = ()
             self.steps += facts.records
-            self.subjects = _union(self.subjects, facts.subjects)
+            if facts.subjects and (self.people or facts.subjects != self.subjects):
+                if self.subjects:
+                    self.people = _union(self.people or (self.subjects,), (facts.subjects,))
+                self.subjects = _union(self.subjects, facts.subjects)
             self.evaluation |= facts.evaluation
             if facts.time is None:
                 self.timeless = True
@@ -57,6 +64,14 @@ class Trace(Struct, gc=False):
             self.agents = _union(self.agents, (facts.agent, *facts.agent_names))
         return self
 
+    def is_shared(self, own: Iterable[str]) -> bool:
+        """Whether it names someone else too. Ids are one person's if a record has them together."""
+        ids, left = set(own), list(self.people)
+        while joined := [group for group in left if not ids.isdisjoint(group)]:
+            ids.update(*joined)
+            left = [group for group in left if group not in joined]
+        return bool(left)
+
 
 class TraceIndex:
     """Facts may come in any order. Call `link` after adding and before reading `traces`."""
@@ -66,7 +81,9 @@ class TraceIndex:
         """By trace id, and by `Facts.key` for remarks that name no trace."""
         self.owners: dict[str, tuple[str, ...]] = {}
         """For the key of such remarks, the traces that they turn out to be about."""
-        self._aliases: dict[str, str | tuple[str, ...]] = {}
+        self._aliases: list[tuple[str, str]] = []
+        """Joined into texts, since every span has one and few are ever asked for."""
+        self._named: dict[str, tuple[str, ...]] = {}
         self._targeted: dict[tuple[tuple[str, ...], str | None], tuple[Signal, ...]] = {}
         """By the ids that they name, and the session to fall back on if none of those is known."""
         self._session_signals: dict[str, tuple[Signal, ...]] = {}
@@ -77,9 +94,9 @@ class TraceIndex:
                 self.traces[key] = Trace()
             self.traces[key].add(facts)
         if facts.aliases and facts.trace and not facts.remark:
-            for alias in facts.aliases:
-                if self._aliases.setdefault(alias, facts.trace) != facts.trace:
-                    self._aliases[alias] = _union(self.named_by(alias), (facts.trace,))
+            self._aliases.append((facts.trace, "\0".join(facts.aliases)))
+            for alias in self._named.keys() & facts.aliases if self._named else ():
+                self._named[alias] = _union(self._named[alias], (facts.trace,))
         if facts.signals:
             if facts.targets:
                 named = facts.targets, None if facts.trace else facts.session
@@ -93,6 +110,7 @@ class TraceIndex:
     def link(self) -> None:
         """Give each trace the signals that reach it through an alias or a session."""
         session_signals = list(self._session_signals.items())
+        self.look_up(target for targets, _ in self._targeted for target in targets)
         for (targets, session), signals in self._targeted.items():
             ids = tuple(dict.fromkeys(id for target in targets for id in self.named_by(target)))
             self._attach(target_key(targets[0]), ids, signals)
@@ -109,10 +127,20 @@ class TraceIndex:
             for key in {about, *map(session_key, named.sessions if named else ())} & members.keys():
                 self._attach(key, tuple(members[key]), signals)
 
+    def look_up(self, ids: Iterable[str]) -> None:
+        """Prepares `named_by` for many ids, in one pass over all aliases."""
+        if wanted := set(ids) - self._named.keys():
+            self._named |= dict.fromkeys(wanted, ())
+            for trace, aliases in self.aliases():
+                for alias in wanted.intersection(aliases):
+                    self._named[alias] = _union(self._named[alias], (trace,))
+
     def named_by(self, alias: str) -> tuple[str, ...]:
-        found = self._aliases.get(alias, ())
-        found = (found,) if isinstance(found, str) else found
-        return _union(found, (alias,)) if alias in self.traces else found
+        self.look_up([alias])
+        return _union(self._named[alias], (alias,)) if alias in self.traces else self._named[alias]
+
+    def aliases(self) -> Iterator[tuple[str, list[str]]]:
+        return ((trace, joined.split("\0")) for trace, joined in self._aliases)
 
     def real(self) -> Iterator[tuple[str, Trace]]:
         """The traces of which there is more than remarks."""
@@ -121,8 +149,10 @@ class TraceIndex:
     def _attach(self, key: str, ids: tuple[str, ...], signals: tuple[Signal, ...]) -> None:
         if ids:
             self.owners[key] = _union(self.owners.get(key, ()), ids)
-        for id in ids:
-            self.traces[id].signals = _union(self.traces[id].signals, signals)
+        remarks = self.traces.get(key) or Trace()
+        for trace in map(self.traces.__getitem__, ids):
+            trace.signals = _union(trace.signals, signals)
+            trace.reviewers = _union(trace.reviewers, remarks.authors)
 
 
 def condense(records: Iterable[Facts]) -> list[Facts]:

@@ -53,6 +53,8 @@ def stored_records(
                             yield Stored(key, name, record)
         else:
             for key, _, row in store.documents(keys):  # type: ignore[attr-defined]
+                # A row that names no trace was asked for under one of the keys that are no trace's.
+                key = key or min(keys)
                 yield from (Stored(key, name, record) for record in _row(reader, row, catalog))
 
 

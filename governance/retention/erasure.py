@@ -62,6 +62,7 @@ def erase_subject(
     apply: bool = False,
     tenant: str | None = None,
     all_tenants: bool = False,
+    include_shared: bool = False,
     workers: int | None = None,
 ) -> ErasureReport:
     """Plan the erasure of the person with exactly this id, and with `apply` carry it out."""
@@ -74,6 +75,8 @@ def erase_subject(
         sweeper = Sweeper(workspace, stores, now, erasure_only=True)
         sweeper.read(recover=apply)
         person = find_person(workspace, sweeper.inventory, user, tenant, all_tenants)
+        if include_shared:
+            person = replace(person, keys=person.keys | person.shared, shared=frozenset())
         exports = _past_exports(state, person)
         fingerprints = [state.keys.fingerprint("user", id) for id in person.ids]
         attached = [one for one in state.signals.list() if one.author in fingerprints]
@@ -85,7 +88,8 @@ def erase_subject(
             or attached
             or _was_interrupted(sweeper, person)
         ):
-            raise GovernanceError(_nothing_matches(exports))
+            earlier = [one for one in state.erasures.all() if one.user == fingerprints[0]]
+            raise GovernanceError(_nothing_matches(exports, earlier))
         request = ErasureRequest("(preview)", fingerprints[0], tenant, now)
         if apply:
             remember_pseudonyms(state, "user", [user], workspace.required_config.recipients)
@@ -95,6 +99,9 @@ def erase_subject(
         if apply:
             sweeper.details = {"request": request.id, "exports": [one.id for one in exports]}
             sweeper.apply(plan)
+            is_held = plan.deferred or sweeper.report.traces["held"]
+            if not (tenant or is_held or sweeper.report.problems):
+                sweeper.report.problems += _leftovers(stores, user)
         else:
             sweeper.count(plan)
     swept = sweeper.report
@@ -126,10 +133,25 @@ def erase_subject(
 
 def _out_of_reach(stores: Mapping[str, Store], person: Person) -> list[str]:
     ids = {id for id in map(link_id, person.ids) if id}
-    return [
+    shared = (
+        f"{len(person.shared):,} of their traces name someone else too, and are kept; "
+        "add --include-shared to erase those whole"
+    )
+    return [shared] * bool(person.shared) + [
         f"store {name}: a record that cannot be read names this user; `governance sweep` says where"
         for name, store in stores.items()
         if isinstance(store, FolderStore) and not store.mentioned.isdisjoint(ids)
+    ]
+
+
+def _leftovers(stores: Mapping[str, Store], user: str) -> list[str]:
+    """A short id is the value of too many other things for a search to mean anything."""
+    return [
+        f"{place} still has this id, in a field that does not say whose the record is; "
+        "if it does, name it as a `subject` or `author` in a profile and erase again"
+        for store in stores.values()
+        if isinstance(store, FolderStore) and len(user) >= 4
+        for place in store.places_of(user)
     ]
 
 
@@ -171,7 +193,12 @@ def _past_exports(state: State, person: Person) -> list[PastExport]:
     ]
 
 
-def _nothing_matches(exports: list[PastExport]) -> str:
-    message = "no store holds a trace or feedback of this user; ids match exactly, case included"
+def _nothing_matches(exports: list[PastExport], earlier: list[ErasureRequest]) -> str:
+    why = (
+        f"they were erased under {earlier[-1].id}"
+        if earlier
+        else "ids match exactly, case included"
+    )
+    message = f"no store holds a trace or feedback of this user; {why}"
     copies = ", ".join(f"{one.id} (to {one.recipient or 'no named recipient'})" for one in exports)
     return f"{message}. These past exports held them: {copies}" if exports else message

@@ -9,6 +9,9 @@ from governance.retention.rule import Rule, Verdict
 from governance.state import ErasureRequest, Hold
 from governance.stores.base import UNTRACED
 
+_CLOCK_SLACK = 13 * 3600
+"""A time with no zone is read as up to twelve hours later than it was."""
+
 
 @dataclass
 class Judge:
@@ -23,6 +26,8 @@ class Judge:
     unfinished: Mapping[str, float] = field(default_factory=dict)
     """The newest time of each trace that an interrupted sweep was deleting."""
     session_users: Mapping[str, Set[str]] = field(default_factory=dict)
+    further_ids: Mapping[str, Set[str]] = field(default_factory=dict)
+    """For a trace, its aliases that a hold names, and the authors of its attached feedback."""
 
     def verdict(self, key: str, trace: Trace) -> Verdict:
         verdict = self.rule.verdict(trace)
@@ -37,14 +42,21 @@ class Judge:
             return Verdict("held", reason, f"under the legal hold {hold.id}")
         return verdict
 
-    def hold(self, key: str, trace: Trace) -> Hold | None:
-        """A trace that names no user is held for any user of its session."""
+    def ids_of(self, key: str, trace: Trace) -> set[str]:
+        """All by which a hold may name a trace. One that names no user has those of its session."""
         subjects = trace.subjects or [
             u for s in trace.sessions for u in self.session_users.get(s, ())
         ]
-        ids = {self.fingerprint("user", user) for user in (*subjects, *trace.authors)}
-        ids |= {self.fingerprint("session", session) for session in trace.sessions}
-        ids.add(self.fingerprint("trace", key))
+        users = (*subjects, *trace.authors, *trace.reviewers)
+        return {
+            self.fingerprint("trace", key),
+            *(self.fingerprint("user", user) for user in users),
+            *(self.fingerprint("session", session) for session in trace.sessions),
+            *self.further_ids.get(key, ()),
+        }
+
+    def hold(self, key: str, trace: Trace) -> Hold | None:
+        ids = self.ids_of(key, trace)
         for id in (None, *sorted(ids)):
             for hold in self._holds_by_id.get(id, ()):
                 if ids >= {hold.user, hold.trace, hold.session} - {None} and _in_period(
@@ -55,12 +67,14 @@ class Judge:
 
     def erasure(self, key: str, trace: Trace) -> str | None:
         """The id of the request that covers a trace. What a person does after asking stays."""
-        if self.erased_traces and (id := self.erased_traces.get(self.fingerprint("trace", key))):
-            return id
+        noted = self.erased_traces and self.erased_traces.get(self.fingerprint("trace", key))
+        if noted and self._is_still_theirs(key, trace, noted):
+            return noted
         # Records with no trace id share one key, so none of them may be newer than the request.
         began = trace.newest if key.startswith(UNTRACED) else trace.oldest
         for request in self.requests_by(trace.subjects, trace):
-            if began <= request.at or trace.oldest > trace.newest:
+            own = (id for id in trace.subjects if self.fingerprint("user", id) == request.user)
+            if (began <= request.at or trace.oldest > trace.newest) and not trace.is_shared(own):
                 return request.id
         return None
 
@@ -79,6 +93,15 @@ class Judge:
             for request in self._requests_by_user.get(self.fingerprint("user", user), ())
             if request.tenant is None or request.tenant in trace.tenants
         ]
+
+    def _is_still_theirs(self, key: str, trace: Trace, request_id: str) -> bool:
+        """An application that counts its requests gives the same ids to others after a restart."""
+        requests = [request for request in self.requests if request.id == request_id]
+        if trace.subjects and key not in self.unfinished:
+            users = {self.fingerprint("user", id) for id in trace.subjects}
+            return any(request.user in users for request in requests)
+        began = trace.oldest if trace.oldest <= trace.newest else 0
+        return any(began <= request.at + _CLOCK_SLACK for request in requests)
 
     def _is_remnant(self, key: str, trace: Trace) -> bool:
         """What is left of a trace may lack the record that named its tenant, or all its steps."""

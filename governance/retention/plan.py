@@ -52,6 +52,10 @@ class Inventory:
         id = self.index.owners.get(key, (key,))[0]
         return id, self.index.traces.get(id) or self.untraced[id]
 
+    def traces_named(self, id: str) -> tuple[str, ...]:
+        """By a trace id, or else by an alias such as a response id."""
+        return (id,) if self.is_trace(id) else self.index.named_by(id)
+
     def is_trace(self, key: str) -> bool:
         """Rather than remarks on one that is in no store, or records that belong to none."""
         return key in self.index.traces and self.index.traces[key].steps > 0

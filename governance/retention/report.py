@@ -49,6 +49,7 @@ class SweepReport:
     anonymized: int = 0
     """Feedback that lost its author and text to an erasure request."""
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     stopped: bool = False
     """Not every store could be read, so nothing was deleted."""
     receipt: int | None = None

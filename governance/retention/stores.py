@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from governance.config import Config, DatabaseSource, FolderSource
+from governance.containers.opening import SQLITE_SUFFIXES
 from governance.errors import GovernanceError
 from governance.locations import PathLike, comparable, is_remote
 from governance.retention.anonymizing import Anonymizer
@@ -71,7 +72,7 @@ def _own_files(workspace: Workspace, source: FolderSource) -> Iterator[str]:
         own.append(config.path(config.spec.schedule.metrics_file))
     for store in config.spec.stores.values():
         if isinstance(store, DatabaseSource) and (database := config.location(store)):
-            own += (f"{database}{suffix}" for suffix in ("", "-wal", "-shm", "-journal"))
+            own += (f"{database}{suffix}" for suffix in ("", *SQLITE_SUFFIXES))
     root = os.path.realpath(config.location(source) or "") + os.sep
     for path in (os.path.realpath(one) for one in own):
         if path.startswith(root):

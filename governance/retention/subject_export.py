@@ -10,6 +10,7 @@ from typing import Any
 
 from governance.errors import GovernanceError
 from governance.formats.catalog import MANIFEST_FORMAT
+from governance.formats.facts import exact_id
 from governance.formats.records import Record
 from governance.formats.times import iso_time
 from governance.locations import STANDARD, PathLike
@@ -60,7 +61,7 @@ def export_subject(
                 person,
             )
         )
-    attached = _attached(workspace, person, user)
+    attached = _attached(workspace, inventory, person, user)
     if not found and not attached:
         raise GovernanceError("no store holds a trace or feedback of this user; ids match exactly")
     discloser = Discloser(
@@ -87,15 +88,19 @@ def export_subject(
 
 def _keys(inventory: Inventory, person: Person) -> set[str]:
     about_theirs = (key for key, ids in inventory.index.owners.items() if person.keys >= set(ids))
-    return {*person.keys, *person.remarked_on, *about_theirs}
+    return {*person.keys, *person.shared, *person.remarked_on, *about_theirs}
 
 
 def _theirs(records: Iterator[Stored], inventory: Inventory, person: Person) -> Iterator[Stored]:
-    """Of someone else's trace, only the remarks that this person wrote."""
+    """Of someone else's trace, only the records that this person wrote."""
     for stored in records:
         facts = stored.record.facts
-        own_remark = facts.remark and not set(person.ids).isdisjoint(facts.authors)
-        if own_remark or (
+        names_them = not set(person.ids).isdisjoint(
+            facts.authors if facts.remark else facts.subjects
+        )
+        value = stored.record.value  # a table's own columns are in no profile
+        names_them |= isinstance(value, dict) and person.ids[0] in map(exact_id, value.values())
+        if names_them or (
             inventory.get(stored.key) and inventory.owner(stored.key)[0] in person.keys
         ):
             yield stored
@@ -111,14 +116,16 @@ def _others(inventory: Inventory, person: Person) -> set[str]:
     return ids - set(person.ids)
 
 
-def _attached(workspace: Workspace, person: Person, user: str) -> list[dict[str, Any]]:
+def _attached(
+    workspace: Workspace, inventory: Inventory, person: Person, user: str
+) -> list[dict[str, Any]]:
     """Their own words, and only the rating of anyone else's."""
     author = workspace.state.keys.fingerprint("user", user)
     return [
         {"trace": one.trace, "kind": one.kind, "time": iso_time(one.time), "rating": one.rating}
         | ({"category": one.category, "message": one.message} if one.author == author else {})
         for one in workspace.state.signals.list()
-        if one.author == author or one.trace in person.keys
+        if one.author == author or not person.keys.isdisjoint(inventory.traces_named(one.trace))
     ]
 
 
@@ -126,12 +133,12 @@ def _conversations(
     found: list[Stored], inventory: Inventory, person: Person, discloser: Discloser
 ) -> list[dict[str, Any]]:
     conversations: dict[str | None, dict[str, Any]] = {}
-    places = Places()
+    places, theirs = Places(), person.keys | person.shared
     for stored in sorted(
         found, key=lambda one: one.record.facts.time or inventory.owner(one.key)[1].newest
     ):
         id, trace = inventory.owner(stored.key)
-        session = (trace.sessions or (id.split("\0")[0],))[0] if id in person.keys else None
+        session = (trace.sessions or (id.split("\0")[0],))[0] if id in theirs else None
         conversation = conversations.setdefault(
             session, {"session": session, "turns": [], "records": []}
         )

@@ -16,6 +16,8 @@ class Person:
     """With the other ids that their traces give them, such as an e-mail address."""
     keys: frozenset[str]
     """Their own traces."""
+    shared: frozenset[str]
+    """Traces that name them and someone else, in different records."""
     remarked_on: frozenset[str]
     """Other people's traces on which they gave feedback."""
 
@@ -44,7 +46,7 @@ def find_person(
             "add --tenant NAME or --all-tenants"
         )
     own = {key: trace for key, trace in mentions.items() if not wanted.isdisjoint(trace.subjects)}
-    also = {subject for trace in own.values() for subject in trace.subjects}
-    return Person(
-        ids, frozenset(wanted | also), frozenset(own), frozenset(mentions.keys() - own.keys())
-    )
+    shared = frozenset(key for key, trace in own.items() if trace.is_shared(wanted))
+    also = {subject for key in own.keys() - shared for subject in own[key].subjects}
+    remarked_on = frozenset(mentions.keys() - own.keys())
+    return Person(ids, frozenset(wanted | also), frozenset(own) - shared, shared, remarked_on)

@@ -35,6 +35,11 @@ def sweep(
         raise GovernanceError("--now in the future is for previews only; leave it out to apply")
     with _sweeper(workspace, now, workers, apply, stop) as sweeper:
         report = sweeper.report
+        report.notes += (
+            f"{path.name} still has a line marked FILL IN"
+            for path in workspace.profiles
+            if b"# FILL IN" in path.read_bytes()
+        )
         try:
             sweeper.read(recover=apply)
             plan = sweeper.plan()

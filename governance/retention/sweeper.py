@@ -1,7 +1,7 @@
 """One run over the stores: read them all, make a plan, and carry it out."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -17,7 +17,9 @@ from governance.retention.report import SweepReport
 from governance.retention.rule import Rule
 from governance.sanitize.aliases import aliases
 from governance.sanitize.naming import name_cleaner
+from governance.state import Hold
 from governance.stores.base import Order, Store
+from governance.stores.files.store import FolderStore
 from governance.workers import collecting_rarely
 from governance.workspace import Workspace
 
@@ -54,6 +56,8 @@ class Sweeper:
         """More for the receipt."""
         self._revision = 0
         self._spared: set[str] = set()
+        self._attached_as: dict[str, set[str]] = {}
+        """The ids under which feedback was attached to each trace."""
 
     def read(self, recover: bool) -> None:
         """Raises `StoreError` unless every store can be read, since any may hold feedback."""
@@ -88,6 +92,7 @@ class Sweeper:
             state.erasures.traces(),
             unfinished(state, self._workspace.policy.hash),
             self.inventory.session_users() if any(hold.user for hold in holds) else {},
+            self._further_ids(holds),
         )
 
     def draft(self, judge: Judge | None = None) -> Plan:
@@ -129,7 +134,11 @@ class Sweeper:
         if left and not report.problems:
             report.problems.append(f"{len(left):,} traces changed meanwhile; sweep again")
         deleted = plan.doomed()
-        state.signals.forget(deleted)
+        attached = self._attached_as
+        kept = {id for trace in attached.keys() - deleted for id in attached[trace]}
+        state.signals.forget(
+            {id for trace in attached.keys() & deleted for id in attached[trace]} - kept
+        )
         report.anonymized += self._forget_authors()
         self.count(plan)
         summary = {"traces": report.traces, "stores": removed, "problems": len(report.problems)}
@@ -137,6 +146,7 @@ class Sweeper:
 
     def count(self, plan: Plan) -> None:
         self.report.count(plan, self.show_id)
+        self.report.notes += self._idle_holds()
 
     def show_id(self, id: str) -> str:
         """A trace id that an application has worded may be personal."""
@@ -157,32 +167,83 @@ class Sweeper:
     def _take_in_late_arrivals(self) -> None:
         late = [facts for store in self.stores.values() for facts in store.read_new()]
         touched = {key for facts in late if (key := self.inventory.add(facts))}
-        far_reaching = any(facts.targets or facts.session_wide or facts.aliases for facts in late)
+        far_reaching = any(facts.targets or facts.session_wide for facts in late)
         if self._state.revision() != self._revision:
-            touched |= self._add_attached()
+            attached = self._add_attached()
+            touched |= attached
+            far_reaching |= not all(map(self.inventory.is_trace, attached))
             if (holds := self._state.holds.active()) != self._judge.holds:
-                fresh, far_reaching = self.judge(), far_reaching or bool(holds)
+                judge, far_reaching = self._judge, far_reaching or bool(holds)
                 self._judge = replace(
-                    fresh, requests=self._judge.requests, erased_traces=self._judge.erased_traces
+                    self.judge(), requests=judge.requests, erased_traces=judge.erased_traces
                 )
         if far_reaching:
             self.inventory.index.link()
             touched = self._doomed
+        plan = self._plan
         if touched := (touched & self._doomed) - self._spared:
-            self._plan.judge(touched, self._judge)
+            plan.judge(touched, self._judge)
+        # A new step, a rotated file or a line still being written: none is part of this plan.
+        unplanned = {
+            facts.trace for facts in late if facts.trace and not (facts.remark or facts.signals)
+        }
+        for store in self.stores.values():
+            unplanned |= store.mentioned & self._doomed if isinstance(store, FolderStore) else set()
+        if moving := {
+            key for key in unplanned & self._doomed if plan.verdicts[key].fate == "deleted"
+        }:
+            plan.keep(dict.fromkeys(moving, "its records changed during the sweep"))
+            self.report.problems.append(
+                f"{len(moving):,} of the traces changed meanwhile; run it again"
+            )
+        if touched or moving:
             followers = self._doomed & self.inventory.index.owners.keys()
-            verdicts = self._plan.verdicts
-            self._spared |= {key for key in touched | followers if verdicts[key].fate != "deleted"}
+            self._spared |= {
+                key for key in touched | moving | followers if plan.verdicts[key].fate != "deleted"
+            }
 
     def _add_attached(self) -> set[str]:
         """Take in the feedback and memory that were attached here since the last call."""
         after, self._revision = self._revision, self._state.revision()
-        attached = set()
-        for id, kind, time in self._state.signals.attached(after):
-            for trace in self.inventory.index.named_by(id):
+        index, attached = self.inventory.index, list(self._state.signals.attached(after))
+        index.look_up(id for id, _, _ in attached if id not in index.traces)
+        touched = set()
+        for id, kind, time in attached:
+            if not self.inventory.traces_named(id):  # it may be a session's id
+                on_session = Facts(session=id, remark=True, signals=(kind,), session_wide=True)
+                touched.add(self.inventory.add(on_session) or id)
+            for trace in self.inventory.traces_named(id):
                 self.inventory.add(Facts(trace, time, remark=True, signals=(kind,), records=0))
-                attached.add(trace)
-        return attached
+                self._attached_as.setdefault(trace, set()).add(id)
+                touched.add(trace)
+        return touched
+
+    def _further_ids(self, holds: Sequence[Hold]) -> dict[str, set[str]]:
+        index, fingerprint = self.inventory.index, self._state.keys.fingerprint
+        further: dict[str, set[str]] = {}
+        if named := {hold.trace for hold in holds if hold.trace}:
+            named -= {fingerprint("trace", id) for id in index.traces}
+        for trace, others in index.aliases() if named else ():
+            if found := named & {fingerprint("trace", alias) for alias in others}:
+                further.setdefault(trace, set()).update(found)
+        for one in self._state.signals.list() if any(hold.user for hold in holds) else ():
+            for trace in self.inventory.traces_named(one.trace) if one.author else ():
+                further.setdefault(trace, set()).add(one.author or "")
+        return further
+
+    def _idle_holds(self) -> list[str]:
+        """A misspelt id would otherwise go unnoticed until what it should keep is gone."""
+        idle = {
+            hold.id: hold for hold in self._judge.holds if hold.user or hold.trace or hold.session
+        }
+        for key, trace in self.inventory.entries() if idle else ():
+            ids = self._judge.ids_of(key, trace)
+            idle = {
+                id: h for id, h in idle.items() if not ids >= {h.user, h.trace, h.session} - {None}
+            }
+            if not idle:
+                break
+        return [f"the hold {id} matches no stored trace; is its id spelt exactly?" for id in idle]
 
     def _note_erased(self, plan: Plan) -> None:
         """First, so that records which name no user are still known as theirs after a kill."""
@@ -196,18 +257,20 @@ class Sweeper:
 
     def _forget_authors(self) -> int:
         """Take erased people's names and words out of the feedback that is attached here."""
-        judge, forgotten = self._judge, 0
-        attached = self._state.signals.list() if judge.requests else []
-        for request in judge.requests:
-            theirs = [one for one in attached if one.author == request.user]
-            traces = [(one.trace, self.inventory.get(one.trace) or Trace()) for one in theirs]
-            in_scope = all(request.tenant in (None, *trace.tenants) for _, trace in traces)
-            held = any(hold.user == request.user for hold in judge.holds) or any(
-                judge.hold(*one) for one in traces
-            )
-            if any(one.time <= request.at for one in theirs) and in_scope and not held:
-                forgotten += self._state.signals.forget_author(request.user)
-        return forgotten
+        judge, signals = self._judge, self._state.signals
+        due: dict[str, set[str]] = {}
+        for one in signals.list() if judge.requests else ():
+            id = (self.inventory.traces_named(one.trace) or [one.trace])[0]
+            trace = self.inventory.get(id) or Trace()
+            if one.author and any(
+                r.user == one.author and one.time <= r.at and r.tenant in (None, *trace.tenants)
+                for r in judge.requests
+            ):
+                if judge.hold(id, trace) or any(hold.user == one.author for hold in judge.holds):
+                    self._plan.deferred.add(id)
+                else:
+                    due.setdefault(one.author, set()).add(one.trace)
+        return sum(signals.forget_author(author, traces) for author, traces in due.items())
 
     def _until_stopped(self, facts: Iterator[Facts]) -> Iterator[Facts]:
         for one in facts:

@@ -5,9 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
-from urllib.parse import unquote
-
-import ahocorasick
 
 from governance.containers.base import OMIT, Unreadable
 from governance.formats.catalog import Catalog, Choice, is_manifest
@@ -16,12 +13,12 @@ from governance.formats.jsontext import Malformed, TooDeep
 from governance.formats.records import Record, RecordReader, identify
 from governance.formats.traces import Trace
 from governance.policy.roles import Role, View
-from governance.sanitize.known import Evidence, Known, Revealed
+from governance.sanitize.known import Evidence, Known, Revealed, ids_within
 from governance.sanitize.learning import KnownBySession, Scope, learn, scope_of
 from governance.sanitize.rewriter import Rewriter
 from governance.sanitize.scrubber import NOTHING_KNOWN, Finder, Findings, Scrubber
 from governance.sanitize.selection import Admission
-from governance.sanitize.tally import Note, Tally, Trail, Treated
+from governance.sanitize.tally import Met, Note, Tally, Trail, Treated
 from governance.sanitize.token_counts import TokenCounter, with_token_count
 
 UNKNOWN_FORMAT = "no profile recognises this record; `governance scan --draft-profile` writes one"
@@ -145,7 +142,9 @@ class BatchRewriter:
         finally:
             self._current, rewriter.scrubber.known = outer
         if known.has_ids and not self._ids:  # those of its session count as the record's own
-            texts = "\0".join([met.kept for met in self._trail[start:] if met.kept])
+            texts = "\0".join(
+                [met if isinstance(met, str) else met.kept or "" for met in self._trail[start:]]
+            )
             self._trail += (Note(mention=mention) for mention in known.find_ids(texts))
         return new
 
@@ -203,25 +202,29 @@ class BatchRewriter:
         return Rewriter(scrubber, self._rewrite_held, self._trail, careful)
 
 
-def _ids_in_kept_text(trail: Collection[Treated | Note]) -> Revealed:
-    ids: dict[str, list[Treated]] = {}
+def _ids_in_kept_text(trail: Collection[Met]) -> Revealed:
+    ids: list[Treated] = []
     found: Revealed = {}
-    kept = []
+    kept, machine_ids = [], set()
     for met in trail:
-        if met.kept:
+        if isinstance(met, str):
+            machine_ids.add(met)
+        elif met.kept:
             kept.append(met.kept)
         elif isinstance(met, Treated):
             if met.id:
-                ids.setdefault(met.id.lower(), []).append(met)
+                ids.append(met)
         elif met.mention:
             found[met.mention.value] = Evidence.ID, met.mention.type
-    if ids and kept:
-        matcher, text = ahocorasick.Automaton(), "\0".join(kept)
-        for id, holders in ids.items():
-            matcher.add_word(id, holders)
-        matcher.make_automaton()
-        for _, holders in matcher.iter(f"{text}\0{unquote(text)}".lower()):
-            found |= {met.id: (Evidence.ID, met.decision.field_class) for met in holders}
+    within = ids_within((met.id or "" for met in ids), "\0".join(kept)) if kept else set()
+    met_again = [
+        met
+        for met in ids
+        if met.id in within or (met.id in machine_ids and met.decision.field_class == "user")
+    ]
+    # An id that is both a session's and a user's counts as the user's.
+    for met in sorted(met_again, key=lambda met: met.decision.field_class):
+        found[met.id or ""] = Evidence.ID, met.decision.field_class
     return found
 
 

@@ -107,7 +107,7 @@ def _report(
 ) -> tuple[ExportReport, dict[int, str]]:
     """The report, and the name for each file that is to be published."""
     given = [outcome.reading.file.name for outcome in outcomes]
-    namer = Namer(engine.scrubber(), [*given, *total.unclassified], total.users)
+    namer = Namer(engine.scrubber(), [*given, *total.unclassified], total)
     cleans = View(engine.reader.roles).cleans_kept
     names: dict[int, str] = {}
     files, not_logs, withheld, taken = [], [], [], {MANIFEST}

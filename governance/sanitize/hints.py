@@ -9,17 +9,12 @@ from governance.formats.jsontext import MAX_DEPTH, TooDeep
 # All that lies beneath `password` or `address` is part of it. The body of an `email` is not one.
 _COVERS_MEMBERS = {"SECRET", "PERSON", "STREET_ADDRESS", "DATE_OF_BIRTH", "NATIONAL_ID"}
 _OF_A_PERSON = {"EMAIL_ADDRESS", "DATE_OF_BIRTH", "PHONE_NUMBER", "NATIONAL_ID"}
-_SCHEMA_TYPES = (
-    "string",
-    "number",
-    "integer",
-    "object",
-    "array",
-    "boolean",
-    "dict",
-    "float",
-    "any",
-)
+# A tool's definition describes its `first_name` parameter, and holds nobody's.
+_SCHEMA_TYPES = ("string", "number", "integer", "object", "array", "boolean", "dict", "float")
+_SCHEMA_KEYS = {"type", "description", "title", "format", "properties", "items", "required", "enum"}
+_VALUE_KEYS = {"value", "Value"}
+_LABEL_KEYS = ("key", "Key", "name", "Name", "field", "Field", "label")
+_ROW_KEYS = {"rows", "data", "values"}
 _DESCRIPTIVE_KEYS = ("type", "role", "kind")
 
 
@@ -30,19 +25,27 @@ class Hint(NamedTuple):
     """Its own key says so, rather than a key further up or beside it."""
     key: str = ""
     depth: int = 0
+    columns: tuple[str, ...] = ()
+    """Names for the positions of the rows beneath."""
 
     def member(self, key: str, holder: dict[str, Any]) -> "Hint":
-        if key == "value":  # {"name": "customerPhone", "value": ...}
-            label = holder.get("key") or holder.get("name")
-            key = label if type(label) is str else key
-        outer = Hint(depth=self.depth) if self.finding and _is_schema(holder) else self
-        hint = _below(outer, key if len(key) < 200 else key[-200:])
+        if key in _VALUE_KEYS:  # {"name": "customerPhone", "value": ...}
+            key = next((holder[k] for k in _LABEL_KEYS if type(holder.get(k)) is str), key)
+        in_schema = self.finding and key in _SCHEMA_KEYS and holder.get("type") in _SCHEMA_TYPES
+        hint = _below(Hint(depth=self.depth) if in_schema else self, key[-200:])
         if key == "name" and not hint.finding and _describes_a_person(holder):
             return hint._replace(finding="PERSON")
+        if key in _ROW_KEYS and type(columns := holder.get("columns")) is list:
+            return hint._replace(columns=tuple(map(str, columns)))
         return hint
 
-    def item(self) -> "Hint":
-        return _below(self, None)
+    def items(self, values: list[Any]) -> list["Hint"]:
+        each = _below(self, None)
+        if len(values) == len(self.columns) and not any(type(item) is list for item in values):
+            return [_below(self, column[-200:]) for column in self.columns]
+        if not self.columns and all(map(_is_pair, values)):  # [["Authorization", ...], ...]
+            return [each._replace(columns=("", name)) for name, _ in values]
+        return [each] * len(values)
 
 
 @lru_cache(maxsize=16384)
@@ -60,9 +63,8 @@ def _below(outer: Hint, key: str | None) -> Hint:
     return Hint(own, own is not None, key, depth)
 
 
-def _is_schema(holder: dict[str, Any]) -> bool:
-    """A tool's definition describes its `first_name` parameter, and holds nobody's."""
-    return holder.get("type") in _SCHEMA_TYPES and "value" not in holder
+def _is_pair(value: Any) -> bool:
+    return type(value) is list and len(value) == 2 and type(value[0]) is str
 
 
 def _describes_a_person(holder: dict[str, Any]) -> bool:

@@ -2,18 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 import ahocorasick
 
 from governance.sanitize.common_words import COMMON, GRAMMAR, NOT_A_NAME
 
 _LONGEST = 500
+_USER_CUES = [
+    word + gap for word in ("user", "users", "uid", "user_id", "userid") for gap in ":=/_- #"
+]
 _ESCAPABLE = re.compile(r"[^\w.-]", re.ASCII)
 _NAME_PART = re.compile(r"[^\s,.・·()\"]+")
 
@@ -59,6 +63,11 @@ class Known:
             self._automaton.add_word(text, spelling)
         self._automaton.make_automaton()
 
+    @cached_property
+    def without_sessions(self) -> "Known":
+        others = {value: why for value, why in self.revealed.items() if why[1] != "session"}
+        return self if len(others) == len(self.revealed) else Known(others)
+
     def find_ids(self, text: str) -> list[Mention]:
         return (
             [one for one in self.find(text) if one.type in ("user", "session")]
@@ -97,6 +106,10 @@ def _spellings(revealed: Mapping[str, tuple[int, str]]) -> dict[str, _Spelling]:
     for value, (evidence, type) in ranked:
         if evidence:
             claim(value, value, evidence, type)
+        if type == "user" and not _is_rare(value):
+            spellings |= dict.fromkeys(
+                id_spellings(value), _Spelling(len(value), type, value, False)
+            )
     for value, (evidence, type) in ranked:
         parts = _NAME_PART.findall(value) if type == "PERSON" else []
         # Where "Mia" and "Li" are known, "Mia Li" is written as their two pseudonyms.
@@ -105,6 +118,25 @@ def _spellings(revealed: Mapping[str, tuple[int, str]]) -> dict[str, _Spelling]:
         for part in parts:
             claim(part, value, evidence, type)
     return spellings
+
+
+def id_spellings(id: str) -> list[str]:
+    """In lower case. An id such as 42 is recognised only after a word that says what it is."""
+    return (
+        [_lower(id)] if len(id) > 12 or _is_rare(id) else [cue + _lower(id) for cue in _USER_CUES]
+    )
+
+
+def ids_within(ids: Iterable[str], text: str) -> set[str]:
+    """A quick first sieve: those of many ids that may lie in a text."""
+    matcher = ahocorasick.Automaton()
+    for id in ids:
+        for spelling in id_spellings(id):
+            matcher.add_word(spelling, {id, *matcher.get(spelling, ())})
+    if not len(matcher):
+        return set()
+    matcher.make_automaton()
+    return {id for _, found in matcher.iter(_lower(f"{text}\0{unquote(text)}")) for id in found}
 
 
 def _variants(value: str, type: str) -> Iterator[str]:

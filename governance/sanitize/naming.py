@@ -1,29 +1,39 @@
 """File names and keys as a report or an export may show them."""
 
 import re
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable
 
+from governance.formats.classes import class_of
 from governance.sanitize.actions import Keys
 from governance.sanitize.built_in_roles import built_in_scrubber
-from governance.sanitize.known import Evidence, Known
+from governance.sanitize.known import Evidence, Known, ids_within
 from governance.sanitize.scrubber import Scrubber
+from governance.sanitize.tally import Tally
 
 EXTENSIONS = re.compile(
     r"(\.(jsonl?|ndjson|log|txt|csv|tsv|parquet|gz|zst|db|sqlite3?|\d{1,3}))*$", re.I
 )
+_MOST_WORDS = 4
 
 
 class Namer:
-    """`texts` are all the names that will be asked for, and `users` every user id that was met."""
+    """`texts` are all the names that will be asked for, and `met` has the ids in the logs."""
 
-    def __init__(self, scrubber: Scrubber, texts: Iterable[str], users: Set[str]) -> None:
-        everything = "\0".join(texts).lower()
+    def __init__(self, scrubber: Scrubber, texts: Iterable[str], met: Tally) -> None:
+        everything = "\0".join(texts)
         self._scrubber = scrubber
-        self._scrubber.known = Known(
-            {user: (Evidence.ID, "user") for user in users if user.lower() in everything}
+        scrubber.known = Known(
+            {
+                id: (Evidence.ID, kind)
+                for kind, ids in (("session", met.sessions), ("user", met.users))
+                for id in ids_within(ids, everything)
+            }
         )
 
     def key(self, key: str) -> str:
+        """A sentence, such as the title of a chat, is content and gets a pseudonym."""
+        if class_of("label", key) != "operational" or len(key.split()) > _MOST_WORDS:
+            return self._scrubber.keys.pseudonym(key, "name")
         return self._scrubber.key(key)
 
     def path(self, path: str) -> str:
@@ -39,7 +49,7 @@ class Namer:
 
 def name_cleaner(keys: Keys) -> Callable[[str], str]:
     """Makes a path or an id fit for a message, where no reader's role says what may be shown."""
-    return Namer(built_in_scrubber({}, keys), (), frozenset()).path
+    return Namer(built_in_scrubber({}, keys), (), Tally()).path
 
 
 def distinct(name: str, taken: set[str]) -> str:

@@ -6,6 +6,7 @@ Exports, `show` and the access reports all get their decisions from `Place.decis
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from governance.detect.keys import type_of_key
 from governance.formats.catalog import ClassRule, Mark, RecordType
 from governance.formats.classes import HARMLESS, FieldClass, ProfileClass, class_of, usual_class
 from governance.formats.cursor import Cursor, Memo
@@ -14,7 +15,8 @@ from governance.formats.records import encoding_at
 from governance.policy.roles import Decision, PathMatch, View
 from governance.sanitize.hints import Hint
 
-Cursors = tuple[Cursor[ClassRule], Cursor[Mark], Cursor[PathMatch]]
+Cursors = tuple[Cursor[ClassRule], Cursor[Mark], Cursor[PathMatch], bool]
+"""With whether a key on the way, such as `password`, has ruled out that the value is harmless."""
 CONCEALING = ("drop", "redact", "encrypt")
 """These act on a whole subtree, keys included."""
 
@@ -27,7 +29,7 @@ class Places(Memo[Cursors, "Place"]):
         self.view = view or View(())
 
     def root(self, record_type: RecordType) -> "Place":
-        return self[record_type.classes, record_type.layout, self.view.paths]
+        return self[record_type.classes, record_type.layout, self.view.paths, False]
 
 
 class Place:
@@ -37,9 +39,11 @@ class Place:
         classes: Cursor[ClassRule],
         layout: Cursor[Mark],
         paths: Cursor[PathMatch],
+        suspect: bool,
     ) -> None:
         self._places, self._classes, self._layout, self.paths = places, classes, layout, paths
-        self.stated = _stated_class(classes)
+        self._suspect = suspect
+        self.stated = _stated_class(classes, suspect)
         self.guarded = bool(classes.guards or layout.guards or paths.guards)
         self.encoding = encoding_at(layout)
         self.holds = next((mark.choice for mark in layout.here if mark.choice), None)
@@ -56,17 +60,21 @@ class Place:
         )
         """It is part of the format's frame: the profile speaks of what lies within it."""
         self.untelling = self.stated in HARMLESS and self.stated != "label" and not self.guarded
-        self.members: Memo[str, Place] = Memo(
-            lambda key: places[classes.members[key], layout.members[key], paths.members[key]]
-        )
+        self.members: Memo[str, Place] = Memo(self._member)
 
         self._by_classes: Memo[Cursor[ClassRule], Place] = Memo(
-            lambda refined: places[refined, layout, paths]
+            lambda refined: places[refined, layout, paths, suspect]
         )
+
+    def _member(self, key: str) -> "Place":
+        classes = self._classes.members[key]
+        by_wildcard = not classes.named and _stated_class(classes, False) in HARMLESS
+        suspect = self._suspect or (by_wildcard and type_of_key(key) is not None)
+        return self._places[classes, self._layout.members[key], self.paths.members[key], suspect]
 
     @cached_property
     def item(self) -> "Place":
-        return self._places[self._classes.item, self._layout.item, self.paths.item]
+        return self._places[self._classes.item, self._layout.item, self.paths.item, self._suspect]
 
     def refine(self, value: Any) -> "Place":
         """The place once its guards have seen the value."""
@@ -77,6 +85,7 @@ class Place:
             classes.refine(value) if classes.guards else classes,
             layout.refine(value) if layout.guards else layout,
             paths.refine(value) if paths.guards else paths,
+            self._suspect,
         ]
 
     def decide(self, field_class: FieldClass) -> Decision:
@@ -109,11 +118,13 @@ class Place:
         )
 
 
-def _stated_class(cursor: Cursor[ClassRule]) -> ProfileClass:
-    for nearness, rule in enumerate(cursor.matched):
-        if rule.field_class not in HARMLESS or not (
-            nearness or (cursor.below_key and not rule.deep)
-        ):
+def _stated_class(cursor: Cursor[ClassRule], suspect: bool) -> ProfileClass:
+    for distance, rule in enumerate(cursor.matched):
+        if rule.field_class not in HARMLESS:
+            return rule.field_class
+        # A list of numbers in the place of a count is a text as token ids.
+        strayed = cursor.below_key or (rule.field_class == "count" and not cursor.here)
+        if not (distance or suspect or (strayed and not rule.deep)):
             return rule.field_class
     return "unclassified"
 
@@ -163,8 +174,8 @@ class _Walk:
                 if not (self._telling_only and below.untelling and _is_plain(member)):
                     self.visit(below, member, hint.member(key, value), (*path, key))
         elif type(value) is list:
-            for item in value:
-                self.visit(place.item, item, hint.item(), (*path, "*"))
+            for item, its_hint in zip(value, hint.items(value), strict=True):
+                self.visit(place.item, item, its_hint, (*path, "*"))
         elif value is not None and value != "":
             self.found.append(Leaf(path, place, value, hint))
 

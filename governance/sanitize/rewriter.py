@@ -9,7 +9,7 @@ from governance.formats.catalog import Choice, RecordType
 from governance.formats.cursor import Memo
 from governance.formats.encodings import Encoding
 from governance.formats.facts import is_machine_id
-from governance.formats.jsontext import NOT_JSON, dumps_like, open_string
+from governance.formats.jsontext import NOT_JSON, dumps_like, open_string, repeats_a_key
 from governance.sanitize.actions import redact
 from governance.sanitize.hints import Hint
 from governance.sanitize.places import Place, Places
@@ -110,14 +110,15 @@ class Rewriter:
             if kind is dict:
                 return treat_object(value, hint)
             if kind is list:
-                items = self._items(place.item, value, hint and hint.item())
+                items = self._items(place.item, value, hint)
                 return emptied(value, hint) if emptied and not items else items
             if kind is str and (inner := open_string(value)) is not NOT_JSON:
                 new = treat(inner, hint)
                 return new if new is OMIT else self._reencode(new, inner, value)
             return None if value is None and frame else self._plain(place, value, hint, remembered)
 
-        plainly = _PLAINLY.get(place.stated) if decision.action == "keep" else None
+        quick = decision.action == "keep" and not self._careful
+        plainly = _PLAINLY.get(place.stated) if quick else None
         return Compiled(treat, treat_object, remembered, plainly, Treated(decision))
 
     def _objects(self, place: Place, emptied: Treat | None) -> Treat:
@@ -137,6 +138,8 @@ class Rewriter:
                     member = treated.value
                 elif plainly and kind is str and plainly(member):
                     met(as_usual)
+                    if plainly is is_machine_id:
+                        met(member)  # it may be the id of the user too
                 else:
                     member = treat(member, hint and hint.member(key, value))
                 if member is not OMIT:
@@ -160,7 +163,8 @@ class Rewriter:
 
     def _items(self, place: Place, items: list[Any], hint: Hint | None) -> list[Any]:
         treat = self._entering(place).treat
-        new = [done for item in items if (done := treat(item, hint)) is not OMIT]
+        hints = hint.items(items) if hint else [None] * len(items)
+        new = [done for done in map(treat, items, hints) if done is not OMIT]
         if place.structural and not place.holds:  # even the number of emptied events would tell
             return [item for item in new if not _is_hollow(item)]
         return new
@@ -178,8 +182,10 @@ class Rewriter:
         return treated.value
 
     def _reencode(self, new: Any, inner: Any, original: str) -> str:
+        # A repeated key could hide text that nobody has looked at.
         sees_all = not self._view.cleans_kept and self._view.decide("secret").action == "keep"
-        return original if sees_all and new == inner else dumps_like(new, original)
+        unchanged = new == inner and (sees_all or not repeats_a_key(original))
+        return original if unchanged else dumps_like(new, original)
 
     def _free_key(self, key: str, taken: dict[str, Any]) -> str:
         if not self._view.cleans_kept:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
+from governance.detect.decoding import decode
 from governance.detect.detector import Detector
 from governance.detect.span import Span, merge
 from governance.policy import Policy
@@ -18,7 +19,13 @@ NOTHING_KNOWN = Known({})
 
 _CACHED_CHARACTERS = 30_000_000
 _REMEMBERED_CHARACTERS = 2_000_000
-_CODE_WORD = re.compile(r"[a-z\d@_$][\w.:/@$+-]*|[A-Z\d_.-]+", re.ASCII)
+_DECODED = {"EMAIL_ADDRESS", "PHONE_NUMBER", "CREDIT_CARD", "IBAN_CODE", "IP_ADDRESS"}
+"""These get one pseudonym however they are escaped."""
+_CODE_WORD = re.compile(
+    r"[a-z\d@_$][\w.:/@$+-]*|[A-Z\d_.-]+"
+    r"|[A-Z]\w*(Ids?|Type|Name|Time|Date|At|Key|Code|Count|Number|Url|Version|Status|Data|Info)",
+    re.ASCII,
+)
 _INLINE_FILE = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=-]+", re.ASCII)
 
 
@@ -87,7 +94,9 @@ class Scrubber:
     def _key(self, text: str) -> str:
         if not is_code_word(text):
             return self._scrub(text)
-        certain = [m for m in self.known.find(text) if m.type != "PERSON" or m.value == text]
+        # `brown` may be a programmer's word, but `LI` alone is not.
+        own = text.isupper() and text.isalpha()
+        certain = [m for m in self.known.find(text) if own or m.type != "PERSON" or m.value == text]
         return self._rewrite(text, self._finder.identifiers(text), certain)
 
     def _once(self, method: Callable[["Scrubber", str], str], text: str) -> str:
@@ -146,7 +155,7 @@ class Scrubber:
     def _replace(self, type: str, value: str, written: str) -> str:
         match self._action(type):
             case "pseudonymize" | "scrub":
-                return self.keys.pseudonym(value, type)
+                return self.keys.pseudonym(decode(value).text if type in _DECODED else value, type)
             case "mask":
                 return mask(written)
             case "encrypt":

@@ -38,7 +38,9 @@ class Note:
     """An id from elsewhere in the session, which lies in a text that was let through."""
 
 
-Trail = list[Treated | Note]
+Met = Treated | Note | str
+"""A plain text is a trace or span id that was kept."""
+Trail = list[Met]
 
 
 @dataclass
@@ -55,18 +57,21 @@ class Tally:
     findings: Counter[str] = field(default_factory=Counter)
     unclassified: Counter[str] = field(default_factory=Counter, repr=False)
     users: set[str] = field(default_factory=set, repr=False)
+    sessions: set[str] = field(default_factory=set, repr=False)
     problems: list[tuple[int, str]] = field(default_factory=list)
     """The position or line of each document that had one, and its cause."""
 
-    def count(self, trail: Mapping[Treated | Note, int], found: Iterable[str]) -> None:
+    def count(self, trail: Mapping[Met, int], found: Iterable[str]) -> None:
         """Take over what the rewriter and the scrubber have noted."""
         decisions: dict[Decision, int] = {}
         for met, times in trail.items():
             if isinstance(met, Treated):
                 decisions[met.decision] = decisions.get(met.decision, 0) + times
-                if met.id and met.decision.field_class == "user":
-                    self.users.add(met.id)
-            elif met.unclassified is not None:
+                if met.id:
+                    (self.users if met.decision.field_class == "user" else self.sessions).add(
+                        met.id
+                    )
+            elif isinstance(met, Note) and met.unclassified is not None:
                 self.unclassified[met.unclassified] += times
         for decision, fields in decisions.items():
             self.rules[str(decision.rule), decision.action, decision.field_class] += fields
@@ -86,6 +91,7 @@ class Tally:
         self.rules.update(other.rules)
         self.findings.update(other.findings)
         self.users |= other.users
+        self.sessions |= other.sessions
         for key, fields in other.unclassified.items():
             if key in self.unclassified or len(self.unclassified) < _MOST_KEYS:
                 self.unclassified[key] += fields

@@ -5,17 +5,24 @@ from typing import Any
 
 from governance.containers.base import OMIT
 from governance.formats.classes import HARMLESS, ProfileClass
-from governance.formats.facts import is_machine_id
+from governance.formats.facts import exact_id, is_machine_id
 from governance.formats.times import read_time
 from governance.policy.roles import Decision
 from governance.sanitize.actions import coarsen, mask, redact
 from governance.sanitize.common_words import VERDICTS
 from governance.sanitize.hints import Hint
+from governance.sanitize.known import Evidence
 from governance.sanitize.places import Place
 from governance.sanitize.scrubber import Scrubber
 from governance.sanitize.tally import Treated
 
 _ONE_WORD = re.compile(r"[!-~]*")
+_GENERATED = re.compile(
+    r"(?i)[a-z]{0,2}\d*|[a-z]*\d+[a-z]\w*|[a-f]+\d+|(?=.*\d)\w{16,}"
+    r"|trace|span|run|req|request|resp|response|call|toolu|chatcmpl|msg|turn|step|root|job|task",
+    re.ASCII,
+)
+"""A part of an id that a program made up, and that the tagger might take for a user's name."""
 _SMALLEST_IDENTIFIER = 10_000
 _FINDING_OF_CLASS = {"user": "user", "secret": "SECRET"}
 
@@ -27,8 +34,8 @@ class Values:
     def treat(self, place: Place, value: Any, hint: Hint | None) -> Treated:
         decision = place.decision_for(value)
         field_class, action = decision.field_class, decision.action
-        is_id = field_class in ("user", "session") and type(value) in (str, int) and value != ""
-        id = str(value) if is_id else None
+        id = exact_id(value) if field_class in ("user", "session") else None
+        is_id = id is not None
         if action == "drop" or (action == "redact" and place.only_inherits):
             return Treated(decision, OMIT, is_id, id=id)
         if value is None or value == "":
@@ -43,7 +50,7 @@ class Values:
             case "encrypt":
                 value = self._keys.encrypt(value)
             case "pseudonymize":
-                value = self._keys.pseudonym(value, field_class)
+                value = self._keys.pseudonym(id or value, field_class)
             case "mask":
                 value = mask(value)
             case "coarsen":
@@ -53,7 +60,7 @@ class Values:
     def _scrub(self, value: Any, field_class: str, hint: Hint | None) -> Any:
         if type(value) is bool:
             return value
-        text = value if type(value) is str else str(value)
+        text = str(int(value) if may_identify(value) else value)
         finding = _FINDING_OF_CLASS.get(field_class) or (hint and hint.finding)
         if finding and text.strip():
             new = self._scrubber.keyed(text, finding)
@@ -67,22 +74,32 @@ class Values:
         scrubber = self._scrubber
         if stated == "time" and read_time(value) is not None:
             return Treated(decision, value)
-        if stated == "trace" and isinstance(value, str) and is_machine_id(value):
+        is_text = isinstance(value, str)
+        if not is_text and (stated == "count" or not may_identify(value)):
             return Treated(decision, value)
-        if not isinstance(value, str):
-            if stated in ("trace", "count") or not may_identify(value):
-                return Treated(decision, value)
-            new = scrubber.clean(str(value))
-            return Treated(decision, value if new == str(value) else new)
+        if stated == "trace" and (not is_text or is_machine_id(value)):
+            is_user = scrubber.known.revealed.get(str(value)) == (Evidence.ID, "user")
+            new = scrubber.keyed(str(value), "user") if is_user else value
+            return Treated(decision, new, kept=str(value))
+        if not is_text:
+            new = scrubber.clean(text := str(int(value)))
+            return Treated(decision, value if new == text else new, kept=text)
         worded, found = is_freely_worded(stated, value), len(scrubber.found)
+        known = scrubber.known
+        if stated == "trace" and not scrubber.view.scrubs:
+            # In one pass, records that name no session would keep the id, and no longer join.
+            scrubber.known = known.without_sessions
         new = scrubber.scrub(value) if worded else scrubber.clean(value)
+        scrubber.known = known
         reusable = len(scrubber.found) == found and not (worded and scrubber.view.scrubs)
         return Treated(decision, new, reusable, kept=value)
 
 
 def is_freely_worded(stated: ProfileClass, text: str) -> bool:
     """Whether a value that is taken to be harmless may yet be, or hold, someone's name."""
-    if stated in ("label", "trace") or (
+    if stated == "trace":
+        return not all(map(_GENERATED.fullmatch, re.split(r"[-_.:/]", text)))
+    if stated == "label" or (
         stated == "rating" and text.istitle() and text.lower() not in VERDICTS
     ):
         return True

@@ -76,6 +76,9 @@ def _record(kind: Kind, kinds: list[Kind]) -> Iterator[str]:
         yield "  holds:"
         for path in kind.holds:
             yield f"    {json.dumps(selector((*path, '*')), ensure_ascii=False)}: [{held}]"
+    else:
+        usual = "feedback" if kind.name == "feedback" else "record"
+        yield f"  extends: generic.{usual}  # the usual names, wherever this file says nothing"
     if kind.name == "feedback":
         yield "  remark: true  # it judges a trace, and is no step of it"
         if not any(other.name == "step" for other in kinds):

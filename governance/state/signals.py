@@ -130,17 +130,20 @@ class Signals(Register):
         known = {trace for (trace,) in self._database.rows("SELECT DISTINCT trace FROM signals")}
         fingerprints = (self._vault.fingerprint("trace", trace) for trace in traces)
         doomed = known.intersection(fingerprints) if known else set()
-        return self._erase("DELETE FROM signals WHERE trace = ?", doomed)
+        return self._erase("DELETE FROM signals WHERE trace = ?", zip(doomed))
 
-    def forget_author(self, user_fingerprint: str) -> int:
-        """Remove a person's name and words from their signals. The ratings stay."""
+    def forget_author(self, user_fingerprint: str, traces: Iterable[str] | None = None) -> int:
+        """Remove a person's name and words from their signals, or from those on some traces."""
         change = "UPDATE signals SET author = NULL, text = NULL WHERE author = ?"
-        return self._erase(change, [user_fingerprint])
+        if traces is None:
+            return self._erase(change, [(user_fingerprint,)])
+        rows = [(user_fingerprint, self._vault.fingerprint("trace", trace)) for trace in traces]
+        return self._erase(f"{change} AND trace = ?", rows)
 
-    def _erase(self, change: str, fingerprints: Iterable[str]) -> int:
+    def _erase(self, change: str, rows: Iterable[tuple[str, ...]]) -> int:
         with self._state.gate(writer=True):
             with self._database.transaction() as connection:
-                count = connection.executemany(change, zip(fingerprints)).rowcount
+                count = connection.executemany(change, rows).rowcount
                 if count:
                     next_revision(connection)
                     connection.execute("UPDATE status SET needs_vacuum = 1")

@@ -14,7 +14,8 @@ def key_of(facts: Facts) -> str | None:
     """`Facts.key`, or for a record with a user and no trace, a name by which to erase it."""
     if key := facts.key:
         return key
-    return "\0".join([UNTRACED, facts.tenant or "", *facts.subjects]) if facts.subjects else None
+    people = facts.authors if facts.remark else facts.subjects
+    return "\0".join([UNTRACED, facts.tenant or "", *people]) if people else None
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ def test_an_empty_id_gets_no_pseudonym(empty):
         ("2026-03-09", "month", "2026-03-01"),
         (1773094650950, "minute", 1773094620000),
         ("1773094650050000000", "year", "1767225600000000000"),
-        ("last Tuesday", "day", "[REDACTED]"),
+        ("03/04/2026", "day", "[REDACTED]"),
     ],
 )
 def test_coarsen_keeps_the_spelling(time, unit, rounded):

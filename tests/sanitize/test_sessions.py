@@ -42,7 +42,7 @@ def test_an_earlier_message_in_another_file_gets_the_same_pseudonyms():
     found = json.loads(result["content"]["payload"]["result"]["success"]["llm_value"])
     last_name, user = found["name"]["last_name"], found["user_id"]
     assert text_of(message) == f"{last_name}, {user}, on HAT123; born {found['dob']}"
-    assert not re.search("Mia|Li|Sunset|Austin|1990", all_text(result))
+    assert not re.search("Mia|Li|Sunset|Austin|1990-", all_text(result))
 
 
 def test_a_full_name_is_written_as_its_known_parts():

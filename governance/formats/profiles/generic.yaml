@@ -22,7 +22,7 @@ records:
       feedback_text: ["{message,text,reason,note,notes,correction}"]
     facts:
       trace: [trace_id, trace.id]
-      target: ["[!trace_id].{run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id}"]
+      target: ["{,data.,properties.,payload.,metadata.}{run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id}"]
       feedback: "**"
       judge: ["[{source,annotator_kind}=llm|code|llm_judge|judge|eval|auto|automatic]"]
       author: ["{uid,user_id,user,user.id,user_email,email,author,reviewer}"]
@@ -44,12 +44,14 @@ records:
     facts:
       trace: [trace_id, trace.id, "{data,extra,payload,fields,properties,json_payload,record.extra,metadata,context}.trace_id", run_id, request_id, interaction_id]
       alias: ["{run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id,id,response.id}"]
-      target: ["[!trace_id].{request_id,message_id,response_id,completion_id,log_id,interaction_id,run_id}"]
+      target: ["{,data.,properties.,payload.,metadata.}{request_id,message_id,response_id,completion_id,log_id,interaction_id,run_id}"]
       # Nothing says who gave a score on a step, so it counts as a person's.
       feedback:
         - "{rating,feedback,user_feedback,user_rating,feedback_text,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,score}"
         - "{data,extra,payload,fields,properties,json_payload,record.extra,metadata,messages.*}.{rating,feedback,user_feedback}"
+        - "{feedback_{score,comment,rating,value,type},thumb,*_rating,rating_value}"
         - "{event,event_type,event_name,type}[=*feedback*]"
+      author: ["feedback.{user_id,author,reviewer}"]
     # A counter is no trace id: another file may count the same numbers.
     cuts: {trace: {"{message_id,log_id,id}": '^((?=.*[A-Za-z]).{16,})$'}}
 
@@ -60,21 +62,21 @@ records:
 
   described:
     extends: [said, database_row]
-    embeds: {"{data,extra,payload,fields,properties,json_payload,record.extra}": said}
+    embeds: {"{data,extra,payload,fields,properties,json_payload,record.extra,request}": said}
     fields:
       trace: ["{message_id,response_id,completion_id,log_id,interaction_id,id}"]
-      time: ["{timestamp,@timestamp,time,ts,date,datetime,asctime,created,created_at,updated_at,start_time,end_time,started_at,ended_at,record.time.timestamp}"]
+      time: ["{timestamp,@timestamp,time,ts,date,datetime,asctime,created,created_at,updated_at,start_time,end_time,started_at,ended_at,record.time.timestamp}", "{logged,modified,completed,finished}_at"]
       operational:
         - "{event,event_name,event_type,type,kind,level,levelname,severity,status,role,finish_reason,error_type,error_code,success}"
         - "{provider,version,environment,env,service}"
         - "{agent_id,tenant,tenant_id,org_id,tool_call_id}"
         - "{messages.*.{role,tool_call_id},choices.*.{finish_reason,message.role}}"
-      context: ["{event,status}[=* * * *]"]  # a sentence, where some loggers put their message
       label: ["{span_name,operation,tool,tool_name,agent,agent_name,tags,logger}"]
       rating: ["{,feedback.}{rating,user_rating,score,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,is_positive,category}", "{feedback,user_feedback,feedback_type}"]
     facts:
       time:
         - "{timestamp,@timestamp,ts,datetime,asctime,created,created_at,updated_at,start_time,end_time,started_at,ended_at,record.time.timestamp}"
+        - "{{logged,modified,completed,finished,last_message,last_active,last_activity}_at,messages.*.{timestamp,created_at}}"
         # Beside a date or a timestamp, `time` may be a time of day or a duration.
         - "{[!timestamp][!ts][!date],[time=????-??-??*]}.time"
         - "[!timestamp][!ts][!time=????-??-??*].date"
@@ -100,14 +102,16 @@ records:
       user:
         - "{,metadata.}{uid,user_id,user_email,customer_id,end_user_id}"
         - "{user,user_name,email,author,reviewer,ip,ip_address,client_ip}"
-      operational: ["{model,model_name}"]
+        - feedback.{user_id,author,reviewer}
+      operational: ["{model,model_name,response.model}", "error[=true|false]"]
       count:
         - "{duration*,latency*,elapsed*,*_tokens,tokens,token_count,cost,cost_usd,temperature,top_p,status_code}"
-        - usage.**
+        - "{,response.}usage.**"
       prompt: ["{prompt,input,inputs,question,query,user_message,message,msg,content,text,request}", "messages{,.*.content}"]
-      system_prompt: ["{system,system_prompt,instructions,tools}", "messages.*[role=system|developer].content"]
+      system_prompt: ["{system,system_prompt,instructions,tools}", "{messages,input,inputs}.*[role=system|developer].content"]
       response: ["{response,completion,output,outputs,answer,choices,assistant_message,bot_response,reply}", "messages.*[role=assistant].content"]
-      tool_input: ["{tool_input,tool_args,arguments,tool_calls}", messages.*.tool_calls]
+      label: ["{,messages.*.,choices.*.message.}tool_calls.*.function.name"]
+      tool_input: ["{tool_input,tool_args,arguments,tool_calls}", "{,messages.*.}tool_calls{,.*.function.arguments}"]
       tool_output: ["{tool_output,tool_result,result}", "messages.*[role=tool].content"]
       context: ["{context,documents,sources}"]
       variables: [variables]
@@ -117,7 +121,7 @@ records:
       secret: ["{api_key,authorization,password,secret,token,access_token,headers,cookie}"]
     facts:
       session: ["{,metadata.}{session_id,conversation_id,thread_id,chat_id}", "{session,session.id}"]
-      subject: ["{,metadata.}{uid,user_id,end_user_id,customer_id,user_email}", "{user,user.id,user.email,email}"]
+      subject: ["{,metadata.}{uid,user_id,end_user_id,customer_id,user_email}", "context.{uid,user_id}", "{user,user.id,user.email,email}"]
       model: [model, model_name]
 
   # What the reader of SQLite files adds to each row. None of it is written to an export.

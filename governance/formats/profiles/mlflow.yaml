@@ -71,6 +71,7 @@ records:
     facts:
       time: ["{start,end}_time{,_unix_nano}"]
       span: ["{,context.}span_id"]
+      alias: ["{,context.}span_id"]
       parent: [parent_span_id, parent_id]
       name: name
       tool: "[attributes.mlflow.spanType=tool].name"

@@ -55,6 +55,7 @@ records:
       session: ["{llm.,}{conversation_id,session_id,thread_id}"]
       tenant: accountId
       span: span_id
+      alias: [span_id, request_id, completion_id]
 
   step:
     extends: common

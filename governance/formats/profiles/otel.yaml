@@ -7,6 +7,7 @@ records:
     encodings: {key_values: attributes}
     fields:
       label: [name]
+      context: ["name[=* * * *]"]  # some tracers name an event by its log message
       time: ["{timeUnixNano,timestamp,time}"]
       count: [droppedAttributesCount]
 

@@ -49,6 +49,7 @@ records:
       time: ["{start,end}TimeUnixNano"]
       target: ["{events.*.,}attributes.gen_ai.response.id"]
       span: spanId
+      alias: spanId
       parent: parentSpanId
       name: name
       failed: "status.code[=2|*error]"

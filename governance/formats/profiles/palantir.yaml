@@ -42,6 +42,7 @@ records:
       agent: owning_rid
       tenant: orgId
       span: spanId
+      alias: spanId
       parent: parentSpanId
 
   event:

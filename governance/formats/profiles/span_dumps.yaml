@@ -45,6 +45,7 @@ records:
       time: startTime
       target: ["references.*.traceID", "{tags,logs.*.fields}.gen_ai.response.id"]
       span: spanID
+      alias: spanID
       parent: references.*.spanID
       name: operationName
       failed: ["tags.error[=true]", "tags.otel.status_code[=error]"]
@@ -76,6 +77,7 @@ records:
       agent: resource.attributes.service.name
       target: ["links.*.{context.,}trace_id", "{events.*.,span_events.*.,}attributes.gen_ai.response.id"]
       span: [context.span_id, span_id]
+      alias: [context.span_id, span_id]
       parent: [parent_id, parent_span_id, parent.span_id]
       name: name
       failed: "status.{code,status_code}[=2|*error]"

@@ -45,7 +45,7 @@ records:
         - "{Status,Source,ExecutionType,VerbosityLevel,SpanType,PermissionStatus}"
         - "{OrganizationId,TenantId,FolderKey,ProcessKey,JobKey,ReferenceId,ReferenceVersion,AgentVersion}"
         - Attachments.*.{Id,MimeType,Provider,Direction}
-        - Context.**
+        - Context{,.*Id,.*Key}
       media: [Attachments.*.FileName]
     facts:
       trace: TraceId
@@ -54,6 +54,7 @@ records:
       agent: [Attributes.agentId, ReferenceId, Attributes.agentName]
       evaluation: ["SpanType[=eval*]", "Attributes.{eval_set_run_id,evalRunId,eval_id}"]
       span: [Id, SpanId]
+      alias: [Id, SpanId]
       parent: ParentId
       name: Name
       failed: "Status[=2|error]"

@@ -25,7 +25,15 @@ Anonymize = Callable[[Record, Set[str]], Any]
 KEPT, MIXED = -1, -2
 """In `Survey.owners`: a document that nothing deletes, and one that must be taken apart."""
 
-_POSSIBLE_ID = re.compile(rb'(?<=")[^"\\]{1,200}(?=["\\])|[\w+/=.:-]{4,200}')
+_POSSIBLE_IDS = [
+    re.compile(pattern)
+    for pattern in (
+        rb'(?<=")[^"\\]{1,200}(?=["\\])',
+        rb"[\w+/.:@-]{2,200}=*",
+        rb'[^\s,;:"{}\[\]]{1,200}',
+        rb"[\w-]{2,200}",
+    )
+]
 
 
 @dataclass
@@ -116,11 +124,10 @@ class BlockJob:
         def doubt(cause: str, text: bytes = b"") -> None:
             number, line = survey.doubts.get(cause) or (0, block.line_of(index))
             survey.doubts[cause] = number + 1, line
-            ids = (link_id(word.decode(errors="replace")) for word in _POSSIBLE_ID.findall(text))
-            survey.mentioned.update(filter(None, ids))
+            survey.mentioned |= possible_ids(text)
 
         if isinstance(top, Unreadable):
-            doubt("unreadable", top.text)
+            doubt("that cannot be read", top.text)
             return {None}
         if (top.carrier and (top.type or not top.held)) or is_manifest(top.value):
             survey.recognised = True
@@ -158,7 +165,7 @@ class BlockJob:
                 record.address: self.anonymize(record, theirs)
                 for record in (top.walk() if authors and self.anonymize else ())
                 if (
-                    theirs := authors.get(record.facts.key or "", frozenset())
+                    theirs := authors.get(key_of(record.facts) or "", frozenset())
                     & {*record.facts.authors}
                 )
                 if self.anonymize
@@ -176,6 +183,11 @@ class BlockJob:
             return self._reader.read(document)
         except ValueError:
             return Unreadable("malformed", dumps(document))
+
+
+def possible_ids(text: bytes) -> set[str]:
+    words = {word for pattern in _POSSIBLE_IDS for word in pattern.findall(text)}
+    return {id for word in words if (id := link_id(word.decode(errors="replace")))}
 
 
 def _is_shell(block: Block, top: Record | Unreadable) -> bool:

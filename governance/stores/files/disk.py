@@ -24,6 +24,7 @@ from governance.stores.files.writers import has_writers, without_writers
 _NEW = f"{OWN_PREFIX}-new."
 _OLD = re.compile(rf"{re.escape(OWN_PREFIX)}-old\.(?P<carried>\d+)\.(?P<seam>\d+)\.(?P<name>.+)")
 
+_LONGEST_NAME = 210
 _GRACE_SECONDS = 0.25
 """For a writer that had looked up the old file, but not yet opened it, when it was replaced."""
 _PATIENCE_SECONDS = 3.0
@@ -57,6 +58,10 @@ class Disk:
 
     def obstacle(self, file: StoredFile) -> str | None:
         path = Path(file.location)
+        if len(os.fsencode(path.name)) > _LONGEST_NAME:
+            return (
+                f"its name is over {_LONGEST_NAME} bytes, which leaves no room for a working name"
+            )
         if not os.access(path.parent, os.W_OK):
             return "its folder cannot be written to"
         with suppress(FileNotFoundError):

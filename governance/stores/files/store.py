@@ -1,16 +1,21 @@
 """A folder of log files as a store."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
+from governance.containers.base import Unreadable
+from governance.containers.json_blocks import TextBlock
+from governance.containers.reading import read_parts
 from governance.errors import StoreError
 from governance.formats.facts import Facts
-from governance.locations import describe, storage_errors
+from governance.formats.jsontext import dumps
+from governance.locations import InputFile, describe, storage_errors
 from governance.stores.base import Confirm, Order, Removal
-from governance.stores.files.blocks import BlockJob
+from governance.stores.files.blocks import BlockJob, possible_ids
 from governance.stores.files.medium import MARK, Medium, StoredFile
 from governance.stores.files.removing import Remover, why_unchangeable
 from governance.stores.files.surveys import FileSurvey, survey_files
@@ -66,13 +71,32 @@ class FolderStore:
         """The files in which the last read met any of these keys."""
         return [survey.file for survey in self._surveys if survey.keys_among(keys)]
 
+    def places_of(self, value: str) -> list[str]:
+        """For each file in which a field still has exactly this value, the first such line."""
+        places: dict[str, str] = {}
+        whole = re.compile(rb'"%s\\*"' % re.escape(dumps(value)[1:-1]))
+        with self._explained():
+            for reading, block in read_parts(self.files(), self._job.catalog):
+                if not block or (isinstance(block, TextBlock) and not whole.search(block.data)):
+                    continue
+                for index, document in enumerate(block.documents()):
+                    if type(document) is not Unreadable and whole.search(dumps(document)):
+                        where = self._where(reading.file)
+                        places.setdefault(where, f"{where}:{block.line_of(index)}")
+                        break
+        return list(places.values())
+
     def doubts(self) -> list[str]:
         messages: list[str] = []
         for survey in self._surveys:
             counts: dict[str, tuple[int, int]] = {}
             for block in survey.blocks:
                 for cause, (number, line) in block.doubts.items():
-                    if cause == "unreadable" and block.unfinished and self._is_growing(survey.file):
+                    if (
+                        cause == "that cannot be read"
+                        and block.unfinished
+                        and self._is_growing(survey.file)
+                    ):
                         number -= 1
                     earlier, first = counts.get(cause, (0, line))
                     counts[cause] = earlier + number, first
@@ -85,7 +109,7 @@ class FolderStore:
         return messages
 
     def undeletable(self, keys: Set[str]) -> dict[str, str]:
-        cause = f"store {self.name}: a record that cannot be read names it, and may be feedback"
+        cause = f"store {self.name}: unreadable text names a trace, and may be feedback"
         pinned = dict.fromkeys(self.mentioned & keys, cause)
         with self._explained():
             affected = {s: own for s in self._surveys if (own := s.keys_among(keys))}
@@ -132,6 +156,10 @@ class FolderStore:
         self._seen[file.location] = replace(file, start=0), resume
         for block in survey.blocks:
             self.mentioned |= block.mentioned
+        if survey.reading.not_data and PurePosixPath(file.name).suffix.lower() in ("", ".txt"):
+            with suppress(FileNotFoundError), file.open() as stream:  # notes, or a plain text log
+                while lines := stream.read(2**20) + stream.readline(2**20):
+                    self.mentioned |= possible_ids(lines)
 
     def _unread_part(self, file: StoredFile) -> StoredFile | None:
         before, resume = self._seen.get(file.location, (None, None))
@@ -166,7 +194,7 @@ class FolderStore:
                 f"use that state's config, or remove its {MARK} and run `governance init`"
             )
 
-    def _where(self, file: StoredFile) -> str:
+    def _where(self, file: InputFile) -> str:
         return f"{self.name}/{self._show_name(file.name)}"
 
     @contextmanager

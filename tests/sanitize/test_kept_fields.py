@@ -1,0 +1,113 @@
+"""What must not get out through the fields that a role keeps, and what must stay in them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import governance
+from tests.support import all_text, run, write_lines
+
+UUID = "5b8e1f0c-9d2a-47e6-b3c4-d5e6f7081a92"
+
+
+def sanitized(role, **fields):
+    return governance.Sanitizer(role=role).record({"trace_id": "t1", "prompt": "hi", **fields})
+
+
+@pytest.mark.parametrize("role", ["external", "analyst"])
+@pytest.mark.parametrize(
+    ("user", "field", "value"),
+    [
+        (UUID, "id", UUID),
+        (4815162, "request_id", 4815162),
+        (4815162, "tenant_id", 4815162),
+        (42, "span_name", "GET /users/42/orders"),
+    ],
+)
+def test_the_users_id_is_replaced_in_any_kept_field(role, user, field, value):
+    clean = sanitized(role, user_id=user, **{field: value})
+    assert clean[field] == str(value).replace(str(user), clean["user_id"])
+
+
+def test_a_short_id_is_not_taken_for_every_number():
+    assert sanitized("external", user_id=4, model="gpt-4")["model"] == "gpt-4"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"status": "lupus lawyer needed"},
+        {"status": "my\nlupus\tflared"},
+        {"type": "我想咨询lupus的治疗问题"},
+        {"error_code": "Invalid prompt: how to hide lupus"},
+        {"operation": "search: what is the best treatment for lupus"},
+        {"time": "lupus"},
+        {"parent_id": "what is the very best cure for lupus"},
+        {"output_tokens": [40, 617, 65700]},
+        {"usage": {"phone": 65700, "password": {"x": 65700}}},
+    ],
+    ids=str,
+)
+def test_content_in_a_harmless_place_is_content(fields):
+    assert not re.search("lupus|65700", all_text(sanitized("external", **fields)))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"error": False},
+        {"latency": "1.2s", "cost": "$0.02", "status": "Not Found"},
+        {"time": "Sun, 03 Jan 2027 10:00:00 GMT"},
+        {"request_id": "trace_e7c11ded0138abcbd074046cc6318390", "run_id": "t2033"},
+        {"request_id": "req_mwrbM76xQ2", "message_id": "chatcmpl-AHmxWgRAko9ZJ"},
+        {"response": {"model": "gpt-4o", "usage": {"total_tokens": 18}}},
+    ],
+    ids=str,
+)
+def test_operational_values_stay(fields):
+    assert sanitized("external", **fields).items() >= fields.items()
+
+
+def test_a_trace_id_made_from_the_session_id_still_joins():
+    assert sanitized("external", run_id="abc123-1", session_id="abc123")["run_id"] == "abc123-1"
+
+
+def test_a_data_frames_spelling_of_an_id_gets_the_same_pseudonym():
+    assert (
+        len({sanitized("external", user_id=id)["user_id"] for id in (42, "42", 42.0, "42.0")}) == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [["Accept", "text/plain"], ["Cookie", "apple"]],
+        {"Name": "password", "Value": "apple"},
+        {"columns": ["seat", "first_name"], "rows": [["4A", "apple"]]},
+        {"password": {"type": "string", "current": "apple"}},
+    ],
+    ids=str,
+)
+def test_a_key_counts_in_any_of_its_usual_shapes(value):
+    assert "apple" not in all_text(sanitized("analyst", result=value))
+
+
+def test_json_in_a_string_keeps_its_spelling_if_nothing_in_it_changes():
+    text = '{"a": 1.10,  "b": "\\u00e9"}'
+    assert sanitized("analyst", result=text)["result"] == text
+    hiding = json.dumps({"inner": '{"a": "wren@example.org", "a": 1}'})
+    assert "wren" not in sanitized("analyst", result=hiding)["result"]
+
+
+@pytest.mark.parametrize(
+    ("name", "private"),
+    [("sess-abc-771", "abc-771"), ("user_42", "_42."), ("How to treat my lupus", "lupus")],
+)
+def test_file_names_lose_ids_and_titles(name, private):
+    write_lines(
+        f"logs/{name}.jsonl", [{"trace_id": "t", "user_id": 42, "session_id": "sess-abc-771"}]
+    )
+    run("sanitize", "logs", "--role", "external", "-o", "out")
+    assert private not in Path("out/manifest.json").read_text() + str(list(Path("out").iterdir()))
