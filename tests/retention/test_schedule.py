@@ -1,8 +1,12 @@
 """When scheduled sweeps run, and when they only preview."""
 
 import signal
+import socket
 import subprocess
+import threading
+from contextlib import closing
 from datetime import UTC, datetime
+from http.client import HTTPConnection
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -11,6 +15,7 @@ import pytest
 import governance
 from governance.retention.cron import cron_trigger
 from governance.retention.schedule import is_repeated_hour
+from governance.retention.sweeper import Sweeper
 from tests.retention.conftest import OLD
 from tests.support import COMMAND, event, run
 
@@ -111,3 +116,26 @@ def test_excluding_files_also_waits_for_approval(site):
     governance.Scheduler().run_once()
     site.configure(logs={"exclude": ["feedback*"]})
     assert "the stores" in governance.Scheduler().run_once().problems[0]
+
+
+def test_a_stop_ends_a_sweep_at_a_safe_point_and_the_next_one_finishes(site, monkeypatch):
+    site.write(event("t", OLD))
+    stop, apply = threading.Event(), Sweeper.apply
+    monkeypatch.setattr(Sweeper, "apply", lambda *arguments: (stop.set(), apply(*arguments)))
+    assert governance.sweep(apply=True, stop=stop).stopped
+    assert (site.traces(), site.strays()) == (["t"], [])
+    assert site.sweep()["traces"]["deleted"] == 1
+
+
+def test_metrics_are_served(site):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    site.write(event("t", OLD))
+    site.configure(schedule={"every": "1h", "metrics_port": port})
+    scheduler = governance.Scheduler()
+    scheduler.run_once()
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", "/metrics")
+        assert b"governance_sweep_deleted_traces_total 1.0" in connection.getresponse().read()
+    scheduler.stop()
+    scheduler.run()
