@@ -39,7 +39,8 @@ def scramble(hashes: Hashes) -> NDArray[np.uint32]:
 def concatenated_ranges(starts: Indices, lengths: Indices) -> Indices:
     """`range(start, start + length)` for each pair, end to end."""
     offsets = np.cumsum(lengths) - lengths
-    return np.arange(int(lengths.sum()), dtype=np.int64) + np.repeat(starts - offsets, lengths)
+    shifts: Indices = np.repeat(starts - offsets, lengths)
+    return shifts + np.arange(len(shifts))
 
 
 @cache

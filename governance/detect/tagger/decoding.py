@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from governance.detect.span import Span
-from governance.detect.tagger.arrays import Floats, Indices
+from governance.detect.tagger.arrays import Flags, Floats, Indices
 from governance.detect.tagger.tokens import Script, Tokens
 
 TYPES = ("PERSON", "STREET_ADDRESS", "USERNAME")
@@ -17,31 +17,39 @@ LABELS = (
     "O",
 )
 
-# Half a name is a leak, so a finding needs one sure token and then takes in doubtful neighbours.
-_SURE = 0.5
-_DOUBTFUL = 0.25
+# A miss costs more than a false alarm, and half a name is a leak. So a finding needs one likely
+# token, and then takes in its doubtful neighbours.
+_LIKELY = 0.25
+_DOUBTFUL = 0.08
 
 
 def decode(tokens: Tokens, candidates: Indices, probabilities: Floats) -> Iterator[Span]:
     """Spans in order, with offsets into `tokens.codes`."""
     by_type = probabilities[:, : 2 * len(TYPES)].reshape(-1, len(TYPES), 2)
     personal = by_type.sum(axis=(1, 2))
-    inside = personal > _DOUBTFUL
-    if not inside.any():
+    inside = _inside_findings(candidates, personal)
+    if not len(inside):
         return
-    positions, by_type, personal = candidates[inside], by_type[inside], personal[inside]
+    positions, by_type = candidates[inside], by_type[inside]
 
     begins, continues = by_type.sum(axis=1).T
-    opens = begins > continues
-    opens[0] = True
-    opens[1:] |= np.diff(positions) > 1
-    firsts = np.flatnonzero(opens)
-    sure = np.maximum.reduceat(personal, firsts) > _SURE
-    types = np.add.reduceat(by_type.sum(axis=2), firsts).argmax(axis=1)
+    firsts = np.flatnonzero(_follows_gap(positions) | (begins > continues))
     lasts = np.append(firsts[1:], len(positions)) - 1
+    types = np.add.reduceat(by_type.sum(axis=2), firsts).argmax(axis=1)
 
-    runs = np.stack([positions[firsts], positions[lasts], types], axis=1)[sure]
+    runs = np.stack([positions[firsts], positions[lasts], types], axis=1)
     for first, last, type_index in runs.tolist():
         words = np.flatnonzero(tokens.scripts[first : last + 1] != Script.SYMBOL.value) + first
         if len(words):
             yield Span(int(tokens.starts[words[0]]), int(tokens.ends[words[-1]]), TYPES[type_index])
+
+
+def _inside_findings(candidates: Indices, personal: Floats) -> Indices:
+    """The candidates that lie in a run of doubtful tokens with a likely one among them."""
+    doubtful = np.flatnonzero(personal > _DOUBTFUL)
+    runs = np.cumsum(_follows_gap(candidates[doubtful]))
+    return doubtful[np.isin(runs, runs[personal[doubtful] > _LIKELY])]
+
+
+def _follows_gap(positions: Indices) -> Flags:
+    return np.diff(positions, prepend=0) > 1

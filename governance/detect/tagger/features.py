@@ -61,15 +61,16 @@ def _describe_words(
     starts = ends - lengths
     lower = alphabet.lower[written]
     lowered = Substrings(lower)
-    capitalise = alphabet.upper[lower[starts]].astype(np.uint64) - lower[starts]
+    capitalise = alphabet.upper[lower].astype(np.uint64) - lower  # add to a hash that starts there
 
     prefix, suffix = np.full((2, len(chosen)), UNKNOWN)
     for size in range(2, _LONGEST_AFFIX + 1):  # a longer match overwrites a shorter one
         at = np.flatnonzero(lengths > size)
-        rows = lexicon.rows(lowered.hash(starts[at], starts[at] + size) + capitalise[at])
+        rows = lexicon.rows(lowered.hash(starts[at], starts[at] + size) + capitalise[starts[at]])
         prefix[at] = np.where(rows == UNKNOWN, prefix[at], rows)
-        rows = lexicon.rows(lowered.hash(ends[at] - size, ends[at]))
-        suffix[at] = np.where(rows == UNKNOWN, suffix[at], rows)
+        tail = lowered.hash(ends[at] - size, ends[at])
+        for rows in (lexicon.rows(tail + capitalise[ends[at] - size]), lexicon.rows(tail)):
+            suffix[at] = np.where(rows == UNKNOWN, suffix[at], rows)
 
     whole = lowered.hash(starts, ends)
     shape = _shape(
@@ -81,7 +82,7 @@ def _describe_words(
     slots = [
         lexicon.rows(Substrings(written).hash(starts, ends)),
         lexicon.rows(whole),
-        lexicon.rows(whole + capitalise),
+        lexicon.rows(whole + capitalise[starts]),
         prefix,
         suffix,
         hashed_rows(lowered.hash(np.maximum(ends - 3, starts), ends), NGRAM_ROWS, salt=1),

@@ -13,7 +13,7 @@ from governance.detect.tagger.features import Features
 from governance.detect.tagger.tokens import REACH
 
 GATE_REACH = 3
-_GATE_THRESHOLD = 0.0
+_GATE_THRESHOLD = -0.5  # log odds, with misses weighted as in training
 _BLOCK = 1 << 13  # tokens for each run of a network: few enough to stay in the processor's cache
 
 
@@ -26,7 +26,7 @@ class Networks:
     def classify(self, features: Features, taggable: Flags) -> tuple[Indices, Floats]:
         """The tokens that may be personal, and for each of them the probability of each label."""
         candidates, probabilities = [], []
-        for start in range(REACH, max(len(taggable) - REACH, REACH + 1), _BLOCK):
+        for start in range(REACH, len(taggable) - REACH, _BLOCK):
             block = slice(start - REACH, start + _BLOCK + REACH)
             forms = features.forms[block]
             chosen = self._pass_gate(features.rows, forms) + REACH

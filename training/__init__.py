@@ -1,0 +1,1 @@
+"""The recipe for the tagger in governance/detect/tagger. See README.md."""
