@@ -2,15 +2,12 @@
 
 import gc
 import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self, TypeVar
 
-from governance.errors import GovernanceError
 from governance.extras import require
 
 T = TypeVar("T")
@@ -82,18 +79,15 @@ class Workers:
         if not self._submit and self._count > 1 and self._bytes > _BYTES_BEFORE_FORKING:
             self._submit = self._fork()
         if not self._submit:
-            return lambda: _call(self._job, call)
-        future = self._submit(call)
-        return lambda: _result(future)
+            return lambda: getattr(self._job, call[0])(*call[1:])
+        return self._submit(call).result  # type: ignore[no-any-return]
 
     def _fork(self) -> Callable[[Call], Any]:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
+        from governance.processes import Processes
 
-        context = get_context("fork" if sys.platform == "linux" else "spawn")
-        pool = ProcessPoolExecutor(self._count, context, _adopt, (self._job,))
-        self._cleanup.callback(pool.shutdown, cancel_futures=True)
-        return lambda call: pool.submit(_call_adopted, call)
+        processes = Processes(self._job, self._count)
+        self._cleanup.callback(processes.close)
+        return processes.submit
 
     def _connect(self, address: str) -> Callable[[Call], Any]:
         require("distributed", "dask")
@@ -102,40 +96,3 @@ class Workers:
         cluster = self._cleanup.enter_context(Cluster(address, self._job))
         self._count = cluster.width
         return cluster.submit
-
-
-def _call(job: object, call: Call) -> Any:
-    return getattr(job, call[0])(*call[1:])
-
-
-def _result(future: Any) -> Any:
-    from concurrent.futures import BrokenExecutor
-
-    try:
-        return future.result()
-    except BrokenExecutor:
-        raise GovernanceError("a worker died, perhaps out of memory; try fewer --workers") from None
-
-
-_adopted: object = None
-
-
-def _adopt(job: object) -> None:
-    global _adopted
-    _adopted = job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-
-
-def _die_with_parent() -> None:
-    """An orphan would keep the parent's locks, which it has inherited."""
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call_adopted(call: Call) -> Any:
-    return _call(_adopted, call)

@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 Finder = Callable[[str], Iterable[Span]]
 
+_RANDOM_ID = re.compile(
+    r"(?:[a-z]{1,8}[_-])?"
+    r"(?:(?=.*\d[a-f])[0-9a-f-]{8,}|[0-9a-f]{16,}|(?=.*[A-Z].*[A-Z].*[A-Z])(?=.*\d[A-Za-z])[\w-]{20,})",
+    re.ASCII,
+)
+"""Hashes, and ids such as `call_6PJoLZ…`, which the tagger may take for a user's name."""
+
 
 class Detector:
     """Finds personal data and secrets. What it needs is loaded when it is first needed.
@@ -65,7 +72,8 @@ class Detector:
         except Exception:  # not reported further, since its message may quote the text
             return None
         if tagged:
-            spans += map(view.to_original, tagged)
+            named = (s for s in tagged if not _RANDOM_ID.fullmatch(view.text, s.start, s.end))
+            spans += map(view.to_original, named)
         return merge(self._without_exempt(text, spans)) if spans else spans
 
     def _without_exempt(self, text: str, spans: list[Span]) -> list[Span]:

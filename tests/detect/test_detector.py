@@ -139,3 +139,10 @@ def test_identifiers_need_no_heavy_library() -> None:
         "print({'numpy', 'onnxruntime', 'presidio_analyzer'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "id", ["ae384d96703fbf0f", "ef7e626b81d68000", "fp_a1923f6a47", "call_w0eKlvnaE7S9GQJeSSs0gn05"]
+)
+def test_a_random_id_is_no_ones_name(id):
+    assert Detector().find([id, f"retrying {id} now"]) == [[], []]
