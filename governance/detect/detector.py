@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Finder = Callable[[str], Iterable[Span]]
 
+_ASCII_WORD = re.compile(r"[\w-]+", re.ASCII)
 _RANDOM_ID = re.compile(
     r"(?:[a-z]{1,8}[_-])?"
     r"(?:(?=.*\d[a-f])[0-9a-f-]{8,}|[0-9a-f]{16,}|(?=.*[A-Z].*[A-Z].*[A-Z])(?=.*\d[A-Za-z])[\w-]{20,})",
@@ -72,7 +73,7 @@ class Detector:
         except Exception:  # not reported further, since its message may quote the text
             return None
         if tagged:
-            named = (s for s in tagged if not _RANDOM_ID.fullmatch(view.text, s.start, s.end))
+            named = (s for s in tagged if not _is_in_random_id(view.text, s))
             spans += map(view.to_original, named)
         return merge(self._without_exempt(text, spans)) if spans else spans
 
@@ -125,6 +126,14 @@ class Detector:
         from governance.detect.presidio import PresidioDetector
 
         return [PresidioDetector(self._rules.presidio).find]
+
+
+def _is_in_random_id(text: str, span: Span) -> bool:
+    if span.type != "USERNAME":
+        return False
+    words = _ASCII_WORD.finditer(text, max(span.start - 60, 0), span.end + 60)
+    around = next((w[0] for w in words if w.start() <= span.start and span.end <= w.end()), "")
+    return bool(_RANDOM_ID.fullmatch(around))
 
 
 def _spelling(value: str) -> str:
