@@ -10,7 +10,7 @@ from typing import IO, Any, Protocol
 
 from governance.formats.records import Address
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**19
 MAX_DOCUMENT_BYTES = 128 * 2**20
 
 OMIT: Any = object()

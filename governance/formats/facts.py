@@ -101,7 +101,9 @@ is_machine_id = re.compile(
 
 def exact_id(value: object) -> str | None:
     """The id of a person, agent or tenant, which is compared exactly as it was logged."""
+    if type(value) is str and not value.endswith(".0"):
+        return value or None
     if type(value) not in (str, int, float):
         return None
     whole = _WHOLE_NUMBER.fullmatch(str(value))
-    return whole[1] if whole else None if type(value) is float else str(value) or None
+    return whole[1] if whole else None if type(value) is float else str(value)

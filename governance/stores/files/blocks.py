@@ -61,6 +61,7 @@ class Survey:
     offset: int = 0
     size: int = 0
     checksum: int = 0
+    whole_file: bool = False
     padded: bool = False
     unfinished: int = 0
     """The length of a last line that is unreadable and has no line break yet."""
@@ -199,7 +200,7 @@ def _is_shell(block: Block, top: Record | Unreadable) -> bool:
 def _note_layout(block: TextBlock, survey: Survey) -> None:
     survey.spans = array("I", chain.from_iterable(block.spans))
     survey.offset, survey.size, survey.checksum = block.offset, block.size, zlib.crc32(block.data)
-    survey.padded = block.has_padding
+    survey.whole_file, survey.padded = block.whole_file, block.has_padding
     documents = block.documents()
     if documents and type(documents[-1]) is Unreadable and not block.data.endswith(b"\n"):
         survey.unfinished = block.size - survey.spans[-2]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import IO, Any
 
+from governance.containers.base import Block
 from governance.containers.json_blocks import PADDING, TextBlock
 from governance.containers.opening import LogFile
 from governance.formats.catalog import Catalog
@@ -33,9 +34,9 @@ def write_without(
 ) -> Effect:
     effect = Effect(checksum=0 if survey.is_plain_text else None)
 
-    def steps(log: LogFile) -> Iterator[tuple[Any, Call | None]]:
+    def steps(blocks: Iterator[Block]) -> Iterator[tuple[Any, Call | None]]:
         try:
-            for block, seen in zip(log.blocks(), survey.blocks, strict=True):
+            for block, seen in zip(blocks, survey.blocks, strict=True):
                 own = {key for key in seen.keys if key in keys}
                 theirs = {key: authors[key] for key in seen.keys if key in authors}
                 if isinstance(block, TextBlock) and not (
@@ -43,14 +44,17 @@ def write_without(
                 ):
                     yield _spliced(block, seen, own), None
                 else:
+                    if isinstance(block, TextBlock):
+                        _require_unchanged(block.data, seen)
                     yield None, ("edit", block, own, theirs, keeps_shell(survey.file))
         except ValueError:
             raise Changed("it was rewritten during the sweep") from None
 
     with survey.file.open() as stream:
         log = LogFile(stream, catalog)
+        blocks = _as_surveyed(stream, survey) if survey.is_plain_text else log.blocks()
         with log.writer(out) as writer:
-            for spliced, edited in workers.map(steps(log)):
+            for spliced, edited in workers.map(steps(blocks)):
                 rendered, removed, anonymized = spliced or edited
                 writer.write(rendered)
                 known = effect.checksum if spliced else None
@@ -58,6 +62,13 @@ def write_without(
                 effect.removed += removed
                 effect.anonymized += anonymized
     return effect
+
+
+def _as_surveyed(stream: IO[bytes], survey: FileSurvey) -> Iterator[Block]:
+    """The blocks of plain text, without looking for their edges again."""
+    for seen in survey.blocks:
+        stream.seek(seen.offset)
+        yield TextBlock(stream.read(seen.size), 0, seen.offset, seen.whole_file)
 
 
 def _spliced(block: TextBlock, seen: Survey, keys: Set[str]) -> tuple[bytes, int, int]:
