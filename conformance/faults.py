@@ -117,7 +117,7 @@ def kills(template, work, count):
         expected, deleted = undisturbed(template, work, job)
         with copy_of(template, work) as site:
             steps = int(run(site, "*", 0, *arguments, program=killer).stdout.split()[-1])
-        wanted = count // 5 if job == "export" else count * 2 // 5
+        wanted = count // 6 + 1 if job == "export" else count * 5 // 12
         # The last steps are those that change things.
         points = range(steps, 0, -1)[:wanted]
         for point in points:

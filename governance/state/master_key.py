@@ -74,7 +74,7 @@ class MasterKey:
         return HKDF(SHA256(), 32, salt=None, info=b"governance master key 1").derive(secret)
 
     def _ask_kms(self, operation: str, **arguments: bytes) -> Any:
-        boto3 = require("boto3", "kms")
+        sessions = require("botocore.session", "kms")
         errors = require("botocore.exceptions", "kms")
         config = require("botocore.config", "kms").Config(
             connect_timeout=5, read_timeout=10, retries={"mode": "standard"}
@@ -82,7 +82,7 @@ class MasterKey:
         arn = (self.kms or "").split(":")
         region = self.region or (arn[3] if len(arn) > 3 else None)
         try:
-            client = boto3.Session().client(
+            client = sessions.Session().create_client(
                 "kms", region_name=region, endpoint_url=self.endpoint, config=config
             )
             call = getattr(client, operation)
