@@ -13,7 +13,7 @@ class Spill:
 
     def __init__(self) -> None:
         self._cipher = AESGCM(AESGCM.generate_key(256))
-        self._file = tempfile.SpooledTemporaryFile(32 * 2**20)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(64 * 2**20)  # noqa: SIM115
         self._sizes: list[int] = []
 
     def __enter__(self) -> Self:

@@ -72,6 +72,11 @@ def class_of(stated: ProfileClass, value: Any) -> FieldClass:
     return usual_class(stated)
 
 
+def is_plain_text(text: str) -> bool:
+    """Whether a text in a place for content is of that place's class."""
+    return bool(text) and not _INLINE_FILE.fullmatch(text)
+
+
 def _is_prose(text: str, most_words: int) -> bool:
     """Loggers put messages where names should be. Three ideographs or kana count as a word."""
     if len(text) > LONGEST_HARMLESS_TEXT:

@@ -18,7 +18,7 @@ from governance.sanitize.learning import KnownBySession, Scope, learn, scope_of
 from governance.sanitize.rewriter import Rewriter
 from governance.sanitize.scrubber import NOTHING_KNOWN, Finder, Findings, Scrubber
 from governance.sanitize.selection import Admission
-from governance.sanitize.tally import Met, Note, Tally, Trail, Treated
+from governance.sanitize.tally import Met, Tally, Trail, Treated
 from governance.sanitize.token_counts import TokenCounter, with_token_count
 
 UNKNOWN_FORMAT = "no profile recognises this record; `governance scan --draft-profile` writes one"
@@ -135,18 +135,14 @@ class BatchRewriter:
         self._tally.records += not record.carrier
         value = with_token_count(record, self._count_tokens) if self._count_tokens else record.value
         rewriter, known = self._rewriters[roles, bool(self._ids)], self._known_to(record)
-        outer, start = (self._current, rewriter.scrubber.known), len(self._trail)
+        if known.ids:  # those of its session count as the record's own
+            self._trail.append(known)
+        outer = self._current, rewriter.scrubber.known
         self._current, rewriter.scrubber.known = rewriter, known
         try:
-            new = rewriter.rewrite(record.type, value)
+            return rewriter.rewrite(record.type, value)
         finally:
             self._current, rewriter.scrubber.known = outer
-        if known.has_ids and not self._ids:  # those of its session count as the record's own
-            texts = "\0".join(
-                [met if isinstance(met, str) else met.kept or "" for met in self._trail[start:]]
-            )
-            self._trail += (Note(mention=mention) for mention in known.find_ids(texts))
-        return new
 
     def _rewrite_held(self, value: Any, choice: Choice) -> Any:
         if value is None:
@@ -203,29 +199,23 @@ class BatchRewriter:
 
 
 def _ids_in_kept_text(trail: Collection[Met]) -> Revealed:
-    ids: list[Treated] = []
-    found: Revealed = {}
+    users: set[str] = set()
+    sessions: set[str] = set()
     kept, machine_ids = [], set()
     for met in trail:
         if isinstance(met, str):
             machine_ids.add(met)
+        elif isinstance(met, Known):
+            for id, kind in met.ids.items():
+                (users if kind == "user" else sessions).add(id)
         elif met.kept:
             kept.append(met.kept)
-        elif isinstance(met, Treated):
-            if met.id:
-                ids.append(met)
-        elif met.mention:
-            found[met.mention.value] = Evidence.ID, met.mention.type
-    within = ids_within((met.id or "" for met in ids), "\0".join(kept)) if kept else set()
-    met_again = [
-        met
-        for met in ids
-        if met.id in within or (met.id in machine_ids and met.decision.field_class == "user")
-    ]
-    # An id that is both a session's and a user's counts as the user's.
-    for met in sorted(met_again, key=lambda met: met.decision.field_class):
-        found[met.id or ""] = Evidence.ID, met.decision.field_class
-    return found
+        elif isinstance(met, Treated) and met.id:
+            (users if met.decision.field_class == "user" else sessions).add(met.id)
+    found = (users & machine_ids) | (
+        ids_within(users | sessions, "\0".join(kept)) if kept else set()
+    )
+    return {id: (Evidence.ID, "user" if id in users else "session") for id in found}
 
 
 def _within(record: Record) -> Iterator[Record]:

@@ -1,7 +1,8 @@
 """What the keys above a value say that it is."""
 
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from governance.detect.keys import type_of_key
 from governance.formats.jsontext import MAX_DEPTH, TooDeep
@@ -15,10 +16,12 @@ _SCHEMA_KEYS = {"type", "description", "title", "format", "properties", "items",
 _VALUE_KEYS = {"value", "Value"}
 _LABEL_KEYS = ("key", "Key", "name", "Name", "field", "Field", "label")
 _ROW_KEYS = {"rows", "data", "values"}
+_DEPENDENT_KEYS = {"name", *_SCHEMA_KEYS, *_VALUE_KEYS, *_ROW_KEYS}
 _DESCRIPTIVE_KEYS = ("type", "role", "kind")
 
 
-class Hint(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Hint:
     finding: str | None = None
     """The type of finding that a value here is, whatever it looks like."""
     certain: bool = False
@@ -27,40 +30,60 @@ class Hint(NamedTuple):
     depth: int = 0
     columns: tuple[str, ...] = ()
     """Names for the positions of the rows beneath."""
+    _members: dict[str, "Hint"] = field(default_factory=dict, init=False, repr=False)
+    """For the keys whose hint does not depend on what stands beside them."""
 
     def member(self, key: str, holder: dict[str, Any]) -> "Hint":
+        if known := self._members.get(key):
+            return known
+        if key not in _DEPENDENT_KEYS or (key in _SCHEMA_KEYS and not self.finding):
+            hint = _below(self, key[-200:])
+            if len(self._members) >= 200:
+                self._members.clear()
+            self._members[key] = hint
+            return hint
         if key in _VALUE_KEYS:  # {"name": "customerPhone", "value": ...}
             key = next((holder[k] for k in _LABEL_KEYS if type(holder.get(k)) is str), key)
         in_schema = self.finding and key in _SCHEMA_KEYS and holder.get("type") in _SCHEMA_TYPES
-        hint = _below(Hint(depth=self.depth) if in_schema else self, key[-200:])
+        hint = _below(_hint(None, False, "", self.depth) if in_schema else self, key[-200:])
         if key == "name" and not hint.finding and _describes_a_person(holder):
-            return hint._replace(finding="PERSON")
+            return _hint("PERSON", False, key, hint.depth)
         if key in _ROW_KEYS and type(columns := holder.get("columns")) is list:
-            return hint._replace(columns=tuple(map(str, columns)))
+            return replace(hint, columns=tuple(map(str, columns)))
         return hint
 
     def items(self, values: list[Any]) -> list["Hint"]:
         each = _below(self, None)
         if len(values) == len(self.columns) and not any(type(item) is list for item in values):
             return [_below(self, column[-200:]) for column in self.columns]
-        if not self.columns and all(map(_is_pair, values)):  # [["Authorization", ...], ...]
-            return [each._replace(columns=("", name)) for name, _ in values]
+        if (
+            values and not self.columns and _is_pair(values[0]) and all(map(_is_pair, values))
+        ):  # [["Authorization", ...], ...]
+            return [replace(each, columns=("", name)) for name, _ in values]
         return [each] * len(values)
 
 
-@lru_cache(maxsize=16384)
+_hint = lru_cache(maxsize=4096)(Hint)
+
+
+def top_hint() -> Hint:
+    """For a whole record."""
+    return _hint(None, False, "", 0)
+
+
+@lru_cache(maxsize=4096)
 def _below(outer: Hint, key: str | None) -> Hint:
     depth = outer.depth + 1
     if depth > MAX_DEPTH:
         raise TooDeep
     if key is None:
-        return outer._replace(depth=depth)
+        return _hint(outer.finding, outer.certain, outer.key, depth, outer.columns)
     own = type_of_key(key, outer.key)
     if outer.finding == "SECRET" or (
         not own and outer.finding in _COVERS_MEMBERS and key not in _DESCRIPTIVE_KEYS
     ):
-        return Hint(outer.finding, outer.finding == own, key, depth)
-    return Hint(own, own is not None, key, depth)
+        return _hint(outer.finding, outer.finding == own, key, depth)
+    return _hint(own, own is not None, key, depth)
 
 
 def _is_pair(value: Any) -> bool:

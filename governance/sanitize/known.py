@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
@@ -15,6 +15,9 @@ import ahocorasick
 from governance.sanitize.common_words import COMMON, GRAMMAR, NOT_A_NAME
 
 _LONGEST = 500
+_LONGEST_COMMON_WORD = max(map(len, COMMON))
+_SHORT_TEXT = 5000
+"""Searching one this long for each id is quicker than building a matcher."""
 _USER_CUES = [
     word + gap for word in ("user", "users", "uid", "user_id", "userid") for gap in ":=/_- #"
 ]
@@ -57,7 +60,7 @@ class _Spelling(NamedTuple):
 class Known:
     def __init__(self, revealed: Mapping[str, tuple[int, str]]) -> None:
         self.revealed = revealed
-        self.has_ids = any(evidence == Evidence.ID for evidence, _ in revealed.values())
+        self.ids = {id: kind for id, (why, kind) in revealed.items() if why == Evidence.ID}
         self._automaton = ahocorasick.Automaton()
         for text, spelling in _spellings(revealed).items():
             self._automaton.add_word(text, spelling)
@@ -70,9 +73,7 @@ class Known:
 
     def find_ids(self, text: str) -> list[Mention]:
         return (
-            [one for one in self.find(text) if one.type in ("user", "session")]
-            if self.has_ids
-            else []
+            [one for one in self.find(text) if one.type in ("user", "session")] if self.ids else []
         )
 
     def find(self, text: str) -> list[Mention]:
@@ -120,6 +121,7 @@ def _spellings(revealed: Mapping[str, tuple[int, str]]) -> dict[str, _Spelling]:
     return spellings
 
 
+@lru_cache(maxsize=16384)
 def id_spellings(id: str) -> list[str]:
     """In lower case. An id such as 42 is recognised only after a word that says what it is."""
     return (
@@ -129,14 +131,15 @@ def id_spellings(id: str) -> list[str]:
 
 def ids_within(ids: Iterable[str], text: str) -> set[str]:
     """A quick first sieve: those of many ids that may lie in a text."""
+    text = _lower(f"{text}\0{unquote(text)}" if "%" in text else text)
+    if len(text) < _SHORT_TEXT:
+        return {id for id in ids for spelling in id_spellings(id) if spelling in text}
     matcher = ahocorasick.Automaton()
     for id in ids:
         for spelling in id_spellings(id):
             matcher.add_word(spelling, {id, *matcher.get(spelling, ())})
-    if not len(matcher):
-        return set()
     matcher.make_automaton()
-    return {id for _, found in matcher.iter(_lower(f"{text}\0{unquote(text)}")) for id in found}
+    return {id for _, found in matcher.iter(text) for id in found} if len(matcher) else set()
 
 
 def _variants(value: str, type: str) -> Iterator[str]:
@@ -162,6 +165,8 @@ def _is_name(word: str) -> bool:
 def _is_rare(word: str) -> bool:
     if word.isdecimal():
         return len(word) >= 5
+    if len(word) > _LONGEST_COMMON_WORD and word[0].isalnum():
+        return True
     shortest = 2 if not any(map(_is_spaced_letter, word)) and word.isalpha() else 3
     return len(word) >= shortest and any(map(str.isalnum, word)) and _lower(word) not in COMMON
 

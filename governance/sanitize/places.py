@@ -13,7 +13,7 @@ from governance.formats.cursor import Cursor, Memo
 from governance.formats.jsontext import NOT_JSON, looks_like_json, open_string
 from governance.formats.records import encoding_at
 from governance.policy.roles import Decision, PathMatch, View
-from governance.sanitize.hints import Hint
+from governance.sanitize.hints import Hint, top_hint
 
 Cursors = tuple[Cursor[ClassRule], Cursor[Mark], Cursor[PathMatch], bool]
 """With whether a key on the way, such as `password`, has ruled out that the value is harmless."""
@@ -148,7 +148,7 @@ def leaves(
     place for times, ids of traces and the like is passed over.
     """
     walk = _Walk([] if free_keys is None else free_keys, telling_only)
-    walk.visit(root, value, Hint(), ())
+    walk.visit(root, value, top_hint(), ())
     return walk.found
 
 

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from governance.containers.base import OMIT
 from governance.formats.catalog import Choice, RecordType
+from governance.formats.classes import CONTENT, is_plain_text
 from governance.formats.cursor import Memo
 from governance.formats.encodings import Encoding
 from governance.formats.facts import is_machine_id
 from governance.formats.jsontext import NOT_JSON, dumps_like, open_string, repeats_a_key
 from governance.sanitize.actions import redact
-from governance.sanitize.hints import Hint
+from governance.sanitize.hints import Hint, top_hint
 from governance.sanitize.places import Place, Places
 from governance.sanitize.scrubber import Scrubber
 from governance.sanitize.tally import Note, Trail, Treated
@@ -58,7 +59,7 @@ class Rewriter:
         self._roots: Memo[RecordType, Compiled] = Memo(
             lambda kind: self._compiled[places.root(kind)]
         )
-        self._hint = Hint() if self._view.scrubs else None
+        self._hint = top_hint() if self._view.scrubs else None
 
     def rewrite(self, record_type: RecordType, value: Any) -> Any:
         root = self._roots[record_type]
@@ -104,6 +105,8 @@ class Rewriter:
         emptied = self._concealing(place) if hidden and not frame else None
         treat_object = self._objects(place, emptied)
         remembered = self._remembered[decision, place.stated, place.only_inherits]
+        as_usual, met, scrub = Treated(decision), self._met, self.scrubber.scrub
+        scrubs = decision.action == "scrub" and place.stated in (*CONTENT, "unclassified")
 
         def treat(value: Any, hint: Hint | None) -> Any:
             kind = type(value)
@@ -115,11 +118,14 @@ class Rewriter:
             if kind is str and (inner := open_string(value)) is not NOT_JSON:
                 new = treat(inner, hint)
                 return new if new is OMIT else self._reencode(new, inner, value)
+            if scrubs and kind is str and hint and not hint.finding and is_plain_text(value):
+                met(as_usual)
+                return scrub(value)
             return None if value is None and frame else self._plain(place, value, hint, remembered)
 
         quick = decision.action == "keep" and not self._careful
         plainly = _PLAINLY.get(place.stated) if quick else None
-        return Compiled(treat, treat_object, remembered, plainly, Treated(decision))
+        return Compiled(treat, treat_object, remembered, plainly, as_usual)
 
     def _objects(self, place: Place, emptied: Treat | None) -> Treat:
         """The innermost loop of every export."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from governance.policy.roles import Decision
-from governance.sanitize.known import Mention
+from governance.sanitize.known import Known
 
 _MOST_KEYS = 1000
 _MOST_PROBLEMS = 1000
@@ -34,12 +34,10 @@ class Note:
     """A key that was let through."""
     unclassified: str | None = None
     """A key that the profile does not list, as it was logged."""
-    mention: Mention | None = None
-    """An id from elsewhere in the session, which lies in a text that was let through."""
 
 
-Met = Treated | Note | str
-"""A plain text is a trace or span id that was kept."""
+Met = Treated | Note | Known | str
+"""`Known` is what a record's session revealed; a text is a trace or span id that was kept."""
 Trail = list[Met]
 
 
