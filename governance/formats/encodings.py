@@ -41,6 +41,8 @@ def unwrap_typed(typed: Any) -> Any:
     if len(typed) != 1:  # a table has a column for each kind, and fills one
         filled = {kind: value for kind, value in typed.items() if value is not None}
         return unwrap_typed(filled) if len(filled) == 1 else filled or None
+    if type(text := typed.get("stringValue")) is str:
+        return text
     [(kind, value)] = typed.items()
     match kind:
         case _ if value is None:

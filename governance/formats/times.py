@@ -24,6 +24,8 @@ _UTC_SUFFIX = re.compile(r" ?(UTC|GMT|z)$")
 def read_time(value: object, zone: tzinfo = UTC) -> float | None:
     """Epoch seconds, or None. `zone` is for times that name none; a bare date means its end."""
     if isinstance(value, str):
+        if value.isdecimal() and _NUMBER.fullmatch(value):
+            return read_time(int(value))
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
@@ -32,8 +34,6 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
             if len(value) > 10 and value[:11].isdigit():  # an epoch that happens to parse as ISO
                 return _read_other_spelling(value, zone)
             if len(value) <= 10:
-                if _NUMBER.fullmatch(value):
-                    return read_time(int(value))
                 moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
             if zone is not UTC:
                 return read_time(moment, zone)

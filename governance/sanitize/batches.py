@@ -91,12 +91,12 @@ class BatchRewriter:
             record_type = self._top.pick(document) or identify(self._top, document)
             if record_type is None:
                 return self._unrecognised(document)
-            if self._context or self._ids or self._count_tokens or record_type.holds_records:
+            if self._context or self._ids or self._count_tokens:
                 return self._tree(self._records.read(document))
             new = self._quick.rewrite(record_type, document)
         except (ValueError, RecursionError) as error:
             return self._withhold(cause_of(error))
-        self._tally.records += 1
+        self._tally.records += not record_type.envelope
         return new
 
     def _unrecognised(self, document: Any) -> Any:
@@ -122,7 +122,10 @@ class BatchRewriter:
             self._held = {id(record.value): record for record in _within(top)}
             if self._context:
                 self._left_out = set(map(id, top.removals(lambda one: not self._roles(one))))
-        return self._record(top)
+        try:
+            return self._record(top)
+        finally:
+            self._held = {}
 
     def _record(self, record: Record) -> Any:
         if record.type is None:
@@ -149,9 +152,9 @@ class BatchRewriter:
             return None
         if record := self._held.get(id(value)):
             return self._record(record)
-        # It lay inside a string, and so shares its holder's roles and session.
+        # No trace has roles or knowledge of its own, or else it lay inside a string of its holder.
         if record_type := identify(choice, value):
-            self._tally.records += 1
+            self._tally.records += not record_type.envelope
             return self._current.rewrite(record_type, value)
         return self._withhold(UNKNOWN_FORMAT)
 

@@ -20,7 +20,7 @@ from governance.sanitize.values import Values
 
 Treat = Callable[[Any, Hint | None], Any]
 Held = Callable[[Any, Choice], Any]
-Remembered = dict[str, Treated]
+Remembered = dict[str | int, Treated]
 
 _ISO_TIME = re.compile(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|1\d{18}", re.ASCII
@@ -176,11 +176,11 @@ class Rewriter:
         return new
 
     def _plain(self, place: Place, value: Any, hint: Hint | None, remembered: Remembered) -> Any:
-        is_text = type(value) is str
-        treated = remembered.get(value) if is_text and remembered else None
+        exact = type(value) in (str, int)  # as a key, True or 1.0 would be taken for 1
+        treated = remembered.get(value) if exact and remembered else None
         if not treated:
             treated = self._values.treat(place, value, hint)
-            if treated.reusable and is_text and not self._careful:
+            if treated.reusable and exact and not self._careful:
                 if len(remembered) >= _REMEMBERED_VALUES:
                     remembered.clear()
                 remembered[value] = treated

@@ -76,7 +76,7 @@ class Values:
             return Treated(decision, value)
         is_text = isinstance(value, str)
         if not is_text and (stated == "count" or not may_identify(value)):
-            return Treated(decision, value)
+            return Treated(decision, value, reusable=True)
         if stated == "trace" and (not is_text or is_machine_id(value)):
             is_user = scrubber.known.revealed.get(str(value)) == (Evidence.ID, "user")
             new = scrubber.keyed(str(value), "user") if is_user else value

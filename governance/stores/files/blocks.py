@@ -1,7 +1,6 @@
 """The work on one block of a stored file, which workers do: read its facts, or edit it."""
 
 import re
-import zlib
 from array import array
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
@@ -9,6 +8,8 @@ from datetime import tzinfo
 from functools import cached_property
 from itertools import chain
 from typing import Any
+
+from xxhash import xxh3_64_intdigest
 
 from governance.containers.base import Block, Edit, Unreadable
 from governance.containers.json_blocks import TextBlock
@@ -199,7 +200,11 @@ def _is_shell(block: Block, top: Record | Unreadable) -> bool:
 
 def _note_layout(block: TextBlock, survey: Survey) -> None:
     survey.spans = array("I", chain.from_iterable(block.spans))
-    survey.offset, survey.size, survey.checksum = block.offset, block.size, zlib.crc32(block.data)
+    survey.offset, survey.size, survey.checksum = (
+        block.offset,
+        block.size,
+        xxh3_64_intdigest(block.data),
+    )
     survey.whole_file, survey.padded = block.whole_file, block.has_padding
     documents = block.documents()
     if documents and type(documents[-1]) is Unreadable and not block.data.endswith(b"\n"):

@@ -1,10 +1,11 @@
 """Takes records out of one file: by writing it anew, or by blanking lines where they stand."""
 
 import os
-import zlib
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import IO, Any
+
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from governance.containers.base import Block
 from governance.containers.json_blocks import PADDING, TextBlock
@@ -20,7 +21,7 @@ from governance.workers import Call, Workers
 class Effect:
     removed: int = 0
     anonymized: int = 0
-    checksum: int | None = 0
+    checksum: int | None = None
     """Of all that was written, if that was done by cutting out lines of plain text."""
 
 
@@ -32,7 +33,7 @@ def write_without(
     catalog: Catalog,
     workers: Workers,
 ) -> Effect:
-    effect = Effect(checksum=0 if survey.is_plain_text else None)
+    effect, written, only_cut = Effect(), xxh3_64(), survey.is_plain_text
 
     def steps(blocks: Iterator[Block]) -> Iterator[tuple[Any, Call | None]]:
         try:
@@ -57,10 +58,11 @@ def write_without(
             for spliced, edited in workers.map(steps(blocks)):
                 rendered, removed, anonymized = spliced or edited
                 writer.write(rendered)
-                known = effect.checksum if spliced else None
-                effect.checksum = None if known is None else zlib.crc32(rendered, known)
+                if only_cut := only_cut and spliced:
+                    written.update(rendered)
                 effect.removed += removed
                 effect.anonymized += anonymized
+    effect.checksum = written.intdigest() if only_cut else None
     return effect
 
 
@@ -83,11 +85,11 @@ def _spliced(block: TextBlock, seen: Survey, keys: Set[str]) -> tuple[bytes, int
 
 
 def checksum_of(file: StoredFile) -> int:
-    checksum = 0
+    checksum = xxh3_64()
     with file.open() as stream:
         while chunk := stream.read(2**18):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum
+            checksum.update(chunk)
+    return checksum.intdigest()
 
 
 def blank_out(survey: FileSurvey, keys: Set[str]) -> None:
@@ -111,5 +113,5 @@ def blank_out(survey: FileSurvey, keys: Set[str]) -> None:
 
 
 def _require_unchanged(data: bytes, seen: Survey) -> None:
-    if zlib.crc32(data) != seen.checksum:
+    if xxh3_64_intdigest(data) != seen.checksum:
         raise Changed("it was rewritten during the sweep")
