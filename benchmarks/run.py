@@ -7,6 +7,7 @@ extra, and GOVERNANCE_TEST_POSTGRES for the PostgreSQL row.
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -218,9 +219,39 @@ def scale(bench):
             yield costlier(work, "a tenth of it", ours, measure(pick(small)), 11)
 
 
+def commands(bench):
+    logs, site = bench.logs(rounds=3), bench.work / "site"
+    first = json.loads(next(inputs.lines(logs)))
+    export = bench.export(logs, "external", 1)
+    for name, *arguments in (
+        ("`show --role analyst`", "show", logs, "--trace", first["traceId"], "--role", "analyst"),
+        ("`access matrix`", "access", "matrix", logs),
+        ("`scan`", "scan", logs),
+    ):
+        ours = bench.run(*GOVERNANCE, *arguments, "--workers", "1")
+        yield costlier(f"{name}, 3 rounds, one worker", "`external`", ours, export, None)
+    bench.sweep(logs)
+    user = json.loads(next(inputs.lines(site / "logs")))["uid"]
+    erase = ["subject", "erase", "--user", user, "--apply", "--workers", "1"]
+    ours = bench.run(*GOVERNANCE, *erase, cwd=site, repeat=1)
+    yield costlier(
+        "`subject erase`, on what a sweep leaves of them", "`external`", ours, export, None
+    )
+
+
 PARTS = {
     part.__name__: part
-    for part in (scrubbing, workers, external, sweeping, databases, containers, start_up, scale)
+    for part in (
+        scrubbing,
+        workers,
+        external,
+        sweeping,
+        databases,
+        containers,
+        start_up,
+        scale,
+        commands,
+    )
 }
 
 

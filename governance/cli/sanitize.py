@@ -60,7 +60,8 @@ def sanitize(
         typer.Option(metavar="TIME", help="Only traces begun by then; a date is included."),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace OUT even if it is not an earlier export.")
+        bool,
+        typer.Option("--overwrite", help="Replace a file, or an export that has since changed."),
     ] = False,
     policy: PolicyOption = None,
     profile: ProfileOption = None,

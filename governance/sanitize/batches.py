@@ -58,7 +58,7 @@ class BatchRewriter:
         # For the batch at hand
         self._context: Context | None = None
         self._count_tokens: TokenCounter | None = None
-        self._tally = Tally()
+        self._tally, self._admits_all = Tally(), True
         # For the document at hand
         self._index = 0
         self._held: dict[int, Record] = {}
@@ -69,6 +69,8 @@ class BatchRewriter:
         self, documents: Sequence[Any], context: Context | None, count_tokens: TokenCounter | None
     ) -> tuple[list[Any], Tally]:
         self._context, self._count_tokens, self._tally = context, count_tokens, Tally()
+        scopes = context.scopes.values() if context else ()
+        self._admits_all = self._admission.is_open and not any(scope.expired for scope in scopes)
         trail, found = self._trail, self._found
         del trail[:], found[:]
         rewritten, ends = [], [(0, 0)]
@@ -120,7 +122,7 @@ class BatchRewriter:
         self._held, self._left_out = {}, set()
         if top.held:
             self._held = {id(record.value): record for record in _within(top)}
-            if self._context:
+            if not self._admits_all:
                 self._left_out = set(map(id, top.removals(lambda one: not self._roles(one))))
         try:
             return self._record(top)
@@ -160,7 +162,7 @@ class BatchRewriter:
 
     def _roles(self, record: Record) -> tuple[Role, ...]:
         everyone = self._admission.all_roles
-        if not self._context or record.type is None:
+        if not self._context or record.type is None or self._admits_all:
             return everyone
         if not record.carrier:
             return self._admission.roles(*self._trace(record))

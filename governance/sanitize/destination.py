@@ -15,7 +15,7 @@ from typing import IO, Any, Literal
 from filelock import FileLock, Timeout
 
 from governance.errors import Busy, GovernanceError
-from governance.formats.catalog import MANIFEST_FORMAT
+from governance.formats.catalog import is_manifest
 from governance.locations import OWN_PREFIX, STANDARD, comparable, is_folder, is_remote, remote
 
 MANIFEST = "manifest.json"
@@ -61,10 +61,7 @@ class Destination:
                 f"several files cannot go into one; give a folder, as in -o {out}/"
             )
         self._refuse_inputs(inputs)
-        if not overwrite and self._holds_other_data():
-            raise GovernanceError(
-                f"{out} holds other data; choose another name, or add --overwrite"
-            )
+        self._refuse_other_data(overwrite)
 
     @property
     def manifest_path(self) -> Path:
@@ -160,7 +157,8 @@ class Destination:
         storage, path = remote(self.out)
         base = path.rstrip("/") if self.kind == "folder" else path.rpartition("/")[0]
         targets = [f"{base}/{name}" for name in names]
-        earlier = storage.find(base) if self.kind == "folder" else []
+        found = storage.find(base) if self.kind == "folder" else []
+        earlier = [path for path in found if not path.startswith(f"{base}/{OWN_PREFIX}")]
         for stale in sorted({targets[-1], *earlier} - set(targets[:-1]), key=targets[-1].__ne__):
             with suppress(FileNotFoundError):
                 storage.rm_file(stale)
@@ -175,29 +173,37 @@ class Destination:
             if around or source.startswith(own) or source == comparable(str(self.manifest_path)):
                 raise GovernanceError(f"{self.out} would overwrite the input; choose another place")
 
-    def _holds_other_data(self) -> bool:
-        if is_remote(self.out):
-            storage, path = remote(self.out)
-            return bool(storage.find(path))
-        base = self.manifest_path.parent
-        present = (
-            {self.path, self.manifest_path} if self.kind == "file" else set(self.path.rglob("*"))
-        )
-        sizes = {
-            name: path.stat().st_size
-            for path in present
-            if path.is_file()
-            and not (name := path.relative_to(base).as_posix()).startswith(OWN_PREFIX)
-        }
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            manifest = json.loads(self.manifest_path.read_bytes())
-            if manifest["format"] == MANIFEST_FORMAT:
-                written = {entry["name"]: entry["bytes"] for entry in manifest["files"]}
+    def _refuse_other_data(self, overwrite: bool) -> None:
+        """Replacing a folder removes all that it holds, so that must all be an earlier export's."""
+        sizes, manifest = self._present()
+        written = {}
+        with suppress(ValueError, TypeError, KeyError):
+            if is_manifest(earlier := json.loads(manifest)):
+                written = {entry["name"]: entry["bytes"] for entry in earlier["files"]}
                 del sizes[self.manifest_path.name]
-                return any(written.get(name) != size for name, size in sizes.items())
-        return any(sizes.values()) or (
-            self.kind == "folder" and (bool(sizes) or self.path.is_file())
-        )
+        if self.kind == "folder" and (sizes.keys() - written.keys() or self.path.is_file()):
+            raise GovernanceError(f"{self.out} holds other files; give a new or empty folder")
+        if not overwrite and any(
+            size not in (0, written.get(name)) for name, size in sizes.items()
+        ):
+            raise GovernanceError(
+                f"{self.out} holds other data; choose another name, or add --overwrite"
+            )
+
+    def _present(self) -> tuple[dict[str, int], bytes]:
+        """The size of each file that would be replaced, and the manifest among them, if any."""
+        if not is_remote(self.out) and not (self.path.exists() or self.manifest_path.exists()):
+            return {}, b""  # which spares loading fsspec
+        storage, path = remote(self.out if is_remote(self.out) else f"file://{self.path}")
+        path = path.rstrip("/")
+        base = path if self.kind == "folder" else path.rpartition("/")[0]
+        manifest = f"{base}/{self.manifest_path.name}"
+        found = storage.find(path, detail=True)
+        if has_manifest := storage.isfile(manifest):
+            found[manifest] = storage.info(manifest)
+        names = {name.removeprefix(f"{base}/"): details["size"] for name, details in found.items()}
+        sizes = {name: size for name, size in names.items() if not name.startswith(OWN_PREFIX)}
+        return sizes, storage.cat_file(manifest) if has_manifest else b""
 
 
 def _manifest_last(path: Path) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
 import ahocorasick
@@ -15,6 +15,7 @@ import ahocorasick
 from governance.sanitize.common_words import COMMON, GRAMMAR, NOT_A_NAME
 
 _LONGEST = 500
+_FEW = 16
 _LONGEST_COMMON_WORD = max(map(len, COMMON))
 _SHORT_TEXT = 5000
 """Searching one this long for each id is quicker than building a matcher."""
@@ -61,10 +62,15 @@ class Known:
     def __init__(self, revealed: Mapping[str, tuple[int, str]]) -> None:
         self.revealed = revealed
         self.ids = {id: kind for id, (why, kind) in revealed.items() if why == Evidence.ID}
-        self._automaton = ahocorasick.Automaton()
-        for text, spelling in _spellings(revealed).items():
-            self._automaton.add_word(text, spelling)
-        self._automaton.make_automaton()
+        self._spellings = _spellings(revealed)
+
+    @cached_property
+    def _automaton(self) -> Any:
+        automaton = ahocorasick.Automaton()
+        for text, spelling in self._spellings.items():
+            automaton.add_word(text, spelling)
+        automaton.make_automaton()
+        return automaton
 
     @cached_property
     def without_sessions(self) -> "Known":
@@ -78,10 +84,12 @@ class Known:
 
     def find(self, text: str) -> list[Mention]:
         """Mentions as whole words, which may overlap."""
-        if not len(self._automaton):
+        lowered = _lower(text)
+        # Most texts mention nothing, which for a few spellings plain searches tell sooner.
+        if len(self._spellings) <= _FEW and not any(map(lowered.__contains__, self._spellings)):
             return []
         mentions = []
-        for last, (length, type, value, needs_capital) in self._automaton.iter(_lower(text)):
+        for last, (length, type, value, needs_capital) in self._automaton.iter(lowered):
             start, end = last + 1 - length, last + 1
             if needs_capital and text[start].islower():
                 continue

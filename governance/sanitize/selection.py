@@ -34,6 +34,8 @@ class Admission:
     def __init__(self, reader: Reader, selection: Selection) -> None:
         self.all_roles = reader.roles
         self._reader, self._selection, self._limited = reader, selection, reader.limited
+        self.is_open = not self._limited and selection == Selection()
+        """Every trace that has not expired is admitted under all roles."""
 
     def roles(self, trace: Trace, expired: bool) -> tuple[Role, ...]:
         if expired or not self._selection.admits(trace):

@@ -186,6 +186,17 @@ def test_a_line_written_to_the_old_file_survives_a_kill(site):
     assert (site.traces(), site.strays()) == (["young", "late"], [])
 
 
+def test_an_old_file_that_was_rewritten_replaces_nothing(site):
+    site.write(*MIXED)
+    killer = [sys.executable, ROOT / "tests/killed.py", "os.remove:.governance-old", "1"]
+    subprocess.run([*killer, "sweep", "--apply", "--now", NOW], capture_output=True)
+    site.write(event("rewritten", YOUNG), name=site.strays()[0])
+    append("a.jsonl", event("appended", YOUNG))
+    site.sweep(expect=3)
+    [recovered] = Path("logs").glob("recovered-*")
+    assert (site.traces(), site.traces(recovered.name)) == (["young", "appended"], ["rewritten"])
+
+
 def test_a_full_disk_changes_nothing_and_the_next_run_finishes(site):
     before = site.write(*MIXED * 3000).read_bytes()
     site.write(MIXED[0], name="b.jsonl")

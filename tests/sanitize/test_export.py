@@ -101,8 +101,9 @@ def test_only_an_earlier_export_is_replaced_unasked():
         export(EVENTS, "-o", "one.jsonl")
     Path("out/mine.txt").write_text("my notes")
     Path("raw.jsonl").write_text("my logs")
-    for out in ("out", "raw.jsonl"):
-        assert "--overwrite" in export(EVENTS, "-o", out, expect=2).err
+    assert "--overwrite" in export(EVENTS, "-o", "raw.jsonl", expect=2).err
+    export(EVENTS, "-o", "raw.jsonl", "--overwrite")
+    assert "other files" in export(EVENTS, "-o", "out", "--overwrite", expect=2).err
     assert Path("out/mine.txt").exists()
 
 

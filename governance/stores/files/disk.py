@@ -168,8 +168,12 @@ def _retire(old: Path, deadline: float, after_crash: bool) -> str | None:
         time.sleep(0.01)
     with old.open("rb") as stream:
         if _seam(stream, carried) != int(parts["seam"]):
-            old.replace(path)
-            return "a file was rewritten by its application during the sweep; sweep again"
+            # Either version may hold what the other lacks, so both become part of the store.
+            old.rename(path.with_name(f"recovered-{time.time_ns()}-{path.name}"))
+            return (
+                "an application rewrote a file just as it was replaced; "
+                "its version is now beside ours, with a name that starts with `recovered-`"
+            )
         tail = stream.read()
         if busy:
             tail = tail[: tail.rfind(b"\n") + 1]
