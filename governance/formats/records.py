@@ -46,6 +46,12 @@ class Record(Struct):
         for record in self.held:
             yield from record.walk()
 
+    def within(self) -> Iterator["Record"]:
+        """Like `walk`, with those that only carry others."""
+        yield self
+        for record in self.held:
+            yield from record.within()
+
     def removals(self, goes: Callable[["Record"], bool]) -> list["Record"]:
         """The outermost records to cut out. A holder goes only when all that it holds does."""
         if not self.held:

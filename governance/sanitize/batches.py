@@ -1,7 +1,7 @@
 """Takes documents apart into records, and gives each to the rewriter for its trace."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -121,7 +121,7 @@ class BatchRewriter:
     def _tree(self, top: Record) -> Any:
         self._held, self._left_out = {}, set()
         if top.held:
-            self._held = {id(record.value): record for record in _within(top)}
+            self._held = {id(record.value): record for record in top.within() if record is not top}
             if not self._admits_all:
                 self._left_out = set(map(id, top.removals(lambda one: not self._roles(one))))
         try:
@@ -221,12 +221,6 @@ def _ids_in_kept_text(trail: Collection[Met]) -> Revealed:
         ids_within(users | sessions, "\0".join(kept)) if kept else set()
     )
     return {id: (Evidence.ID, "user" if id in users else "session") for id in found}
-
-
-def _within(record: Record) -> Iterator[Record]:
-    for held in record.held:
-        yield held
-        yield from _within(held)
 
 
 def cause_of(error: Exception) -> str:
