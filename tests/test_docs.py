@@ -1,5 +1,6 @@
 """The manual's examples run, and its reference matches the commands."""
 
+import doctest
 import os
 import re
 import shutil
@@ -16,13 +17,9 @@ from tests.reference import commands, reference
 from tests.support import ROOT, SAMPLES, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "examples/README.md"]
-WALKTHROUGHS = [
-    "README.md",
-    "docs/sanitizing.md",
-    "docs/retention.md",
-    "docs/rights.md",
-    "docs/python.md",
-]
+RUNNABLE = ("sh", "console", "python")
+"""A block that cannot run, such as one that needs root or a cluster, is marked `sh no-run`."""
+NOT_YET_RUN = ("audit.md", "cluster.md", "keys.md")
 
 
 def blocks(page, *languages):
@@ -34,23 +31,48 @@ def test_the_command_reference_is_current():
     assert (ROOT / "docs/commands.md").read_text("utf-8") == reference(), "run `make docs`"
 
 
-@pytest.mark.parametrize("page", WALKTHROUGHS)
+def execute(language, code):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    shell = [sys.executable, "-c"] if language == "python" else ["bash", "-eo", "pipefail", "-c"]
+    done = subprocess.run(
+        [*shell, code],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PATH": path},
+    )
+    assert done.returncode == 0, code + done.stderr
+    return done.stdout
+
+
+def replay(transcript):
+    """Each `$ command` prints what stands beneath it, where `…` is any text."""
+    for entry in re.split(r"^\$ ", transcript, flags=re.M)[1:]:
+        command, _, shown = entry.partition("\n")
+        printed, loosely = execute("sh", command), doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert doctest.OutputChecker().check_output(shown.replace("…", "..."), printed, loosely), (
+            printed
+        )
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, *RUNNABLE) and page.name not in NOT_YET_RUN],
+    ids=lambda page: page.name,
+)
 def test_the_examples_run_in_order(page):
     shutil.copytree(ROOT / "examples", "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    assert blocks(page, "sh", "python")
-    for language, code in blocks(page, "sh", "python"):
-        shell = ["bash", "-eo", "pipefail", "-c"] if language == "sh" else [sys.executable, "-c"]
-        done = subprocess.run(
-            [*shell, code], capture_output=True, text=True, env=os.environ | {"PATH": path}
-        )
-        assert done.returncode == 0, code + done.stderr
+    for language, code in blocks(page, *RUNNABLE):
+        if language == "console":
+            replay(code)
+        else:
+            execute(language, code)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_option_policy_and_link_exists(page):
     known = dict(commands())
-    for _, code in blocks(page, "sh", "console"):
+    for _, code in blocks(page, "sh", "sh no-run", "console"):
         for line in re.findall(r"\bgovernance [a-z][^\n|#)]*", code.replace("\\\n", "")):
             name = max((name for name in known if f"{line} ".startswith(f"{name} ")), key=len)
             if " -m " not in line:  # an account of that name
