@@ -1,5 +1,5 @@
 # Copy to .github/workflows/policy.yaml, and review-policy.sh to the root of the repository.
-# A change that widens access fails this check, so that someone has to approve it knowingly.
+# A change that widens access or deletes more fails this check, so someone must approve it knowingly.
 name: Policy
 on: pull_request
 permissions:

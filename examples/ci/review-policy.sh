@@ -1,7 +1,7 @@
 #!/bin/sh
 # Checks a change to policy.yaml or governance.yaml against a git revision. It needs no logs or keys.
 # Run it at the root of the repository that holds them:  review-policy.sh origin/main
-# Exits 1 if a test fails or anyone's access widens.
+# Exits 1 if a test fails, anyone's access widens or a sweep may delete more.
 set -eu
 
 base=$(mktemp -d)

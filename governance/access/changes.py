@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from governance.access.path_changes import Handover, handovers, names_its_fields
-from governance.formats.classes import FIELD_CLASSES
+from governance.access.path_changes import Handover, handovers
+from governance.formats.classes import FIELD_CLASSES, FieldClass
 from governance.policy.exposure import Exposure
-from governance.policy.model import RoleSpec
-from governance.policy.roles import Role, Rule, View
+from governance.policy.model import Action, RoleSpec
+from governance.policy.roles import Decision, Role, Rule, View
 
 Effect = Literal["gains", "loses", "changes"]
 
@@ -35,9 +35,10 @@ def listing(names: Iterable[str]) -> str:
 def role_changes(old: Role, new: Role) -> list[Change]:
     who = f"role {new.name}"
     before, after = View((old,)), View((new,))
-    changes = [*_field_changes(who, before, after, (None, None))]
-    for handover in dict.fromkeys(handovers(old, new)):
+    changes: list[Change] = []
+    for handover in dict.fromkeys([Handover(), *handovers(old, new)]):
         changes += _field_changes(who, before, after, handover)
+    changes += learning_changes(who, before, after)
     if before.cleans_kept != after.cleans_kept:
         words = ["cleaned" if view.cleans_kept else "as logged" for view in (before, after)]
         changes.append(Change(who, effect_of(before.cleans_kept), "kept values and keys", *words))
@@ -47,43 +48,55 @@ def role_changes(old: Role, new: Role) -> list[Change]:
     return list(dict.fromkeys(changes))
 
 
+def learning_changes(who: str, old: View, new: View) -> Iterator[Change]:
+    """Only for a reader who scrubs does an export learn names from the rest of each session."""
+    if old.scrubs and not new.scrubs and new.sees_something:
+        what = "names in keys and kept values"
+        yield Change(who, "gains", what, "learnt from the session", "only detected")
+
+
 def _field_changes(who: str, old: View, new: View, handover: Handover) -> Iterator[Change]:
     """A path may hold a field of any class, so every class is tried."""
     classes: dict[tuple[Effect, str, str, str], list[str]] = {}
     for field_class in FIELD_CLASSES:
-        decided = [
-            view.decide(field_class, ((view.roles[0], rule),) if rule else ())
-            for view, rule in zip((old, new), handover, strict=True)
-        ]
-        was, now = Exposure.of(old, decided[0]), Exposure.of(new, decided[1])
-        if effect := _effect(was, now, handover):
-            cited = (handover[1] or handover[0] or decided[1].rule).cited
-            if decided[1].rule.kind == "default" and not any(handover):
-                cited = "no rule"
-            elif handover[0] and not handover[1]:
-                cited = f"removed: {cited}"
-            classes.setdefault((effect, str(was), str(now), cited), []).append(field_class)
+        was = Exposure.of(old, _decide(old, field_class, handover.old))
+        decision = _decide(new, field_class, handover.new)
+        now = Exposure.of(new, decision)
+        effect: Effect
+        if not now.within(was):
+            effect, after = "gains", str(now)
+        elif handover.is_new_path and _shows_keys(was.action, now.action):
+            effect, after = "gains", f"{now}, which shows the keys around it"
+        elif not was.within(now):
+            effect, after = "loses", str(now)
+        else:
+            continue
+        alike = effect, str(was), after, _cited(handover, decision)
+        classes.setdefault(alike, []).append(field_class)
     for (effect, before, after, cited), names in classes.items():
         yield Change(who, effect, _subject(handover, names), before, after, cited)
 
 
-def _effect(was: Exposure, now: Exposure, handover: Handover) -> Effect | None:
-    old_rule, new_rule = handover
-    if new_rule and now.action == "redact" and was.action in ("drop", "redact"):
-        if old_rule and old_rule.subject == new_rule.subject:
-            return "gains" if was.action == "drop" else None
-        # A placeholder holds no value, but one under each key shows the keys.
-        return None if names_its_fields(new_rule) else "gains"
-    if not now.within(was):
-        return "gains"
-    return None if was.within(now) else "loses"
+def _decide(view: View, field_class: FieldClass, path: Rule | None) -> Decision:
+    return view.decide(field_class, ((view.roles[0], path),) if path else ())
+
+
+def _shows_keys(was: Action, now: Action) -> bool:
+    """A value that was concealed as a whole is taken apart, to reach the path within it."""
+    return was == "encrypt" or (was == "redact" and now != "drop")
+
+
+def _cited(handover: Handover, decision: Decision) -> str:
+    if handover.old and not handover.new:
+        return f"removed: {handover.old.cited}"
+    return "no rule" if decision.rule.kind == "default" else decision.rule.cited
 
 
 def _subject(handover: Handover, classes: list[str]) -> str:
-    rules: list[Rule] = [rule for rule in handover if rule]
-    if not rules:
+    subjects = [rule.subject for rule in (handover.new, handover.old) if rule]
+    if not subjects:
         return ", ".join(classes)
-    paths = " within ".join(dict.fromkeys(rule.subject for rule in reversed(rules)))
+    paths = " within ".join(dict.fromkeys(subjects))
     if len(classes) > len(FIELD_CLASSES) / 2:
         return f"path {paths}"
     return f"path {paths}, if it holds {', '.join(classes)}"

@@ -1,11 +1,19 @@
-"""Compares two policies, or two configs with their policies, and says whether access widens."""
+"""Compares two policies, or two configs with their policies, and says what someone must approve."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from governance.access.changes import Change, Effect, effect_of, listing, role_changes
+from governance.access.changes import (
+    Change,
+    Effect,
+    effect_of,
+    learning_changes,
+    listing,
+    role_changes,
+)
 from governance.config import Config, ConfigSpec, FolderSource, load_config
 from governance.detect.rules import DetectionRules
 from governance.errors import GovernanceError
@@ -14,6 +22,7 @@ from governance.policy import Policy, load_policy
 from governance.policy.exposure import Exposure
 from governance.policy.model import PolicySpec
 from governance.policy.roles import NOBODY, View
+from governance.retention.rule import could_delete_more
 from governance.workspace import Workspace
 from governance.yamlfile import read_yaml
 
@@ -23,6 +32,8 @@ _EVERYONE = "every role"
 @dataclass(frozen=True)
 class AccessDiff:
     changes: list[Change]
+    deletes_more: bool = False
+    """Whether a sweep may delete a trace that it would have kept."""
 
     @property
     def widens(self) -> bool:
@@ -30,7 +41,7 @@ class AccessDiff:
         return any(change.effect == "gains" for change in self.changes)
 
     def as_dict(self) -> dict[str, Any]:
-        return {"widens": self.widens, "changes": [asdict(change) for change in self.changes]}
+        return {"widens": self.widens, **asdict(self)}
 
 
 def access_diff(old: Policy | PathLike, new: Policy | PathLike) -> AccessDiff:
@@ -43,11 +54,15 @@ def access_diff(old: Policy | PathLike, new: Policy | PathLike) -> AccessDiff:
         *_findings(before.policy, after.policy),
         *_detectors(before.policy, after.policy),
     ]
+    retention = after.policy.retention
+    deletes_more = could_delete_more(before.policy.retention, retention, time.time())
     if before.config and after.config:
         changes += _people(before, after)
         changes += _markings(before.config, after.config)
-        changes += _profiles(before, after)
-    return AccessDiff([*changes, *_retention(before.policy, after.policy)])
+        swept = [*_profiles(before, after), *_stores(before.config, after.config)]
+        deletes_more |= bool(swept and retention and retention.enforce)
+        changes += swept
+    return AccessDiff([*changes, *_retention(before.policy, after.policy)], deletes_more)
 
 
 def _open(given: Policy | PathLike) -> Workspace:
@@ -127,6 +142,11 @@ def _people(old: Workspace, new: Workspace) -> Iterator[Change]:
         if was != now:
             widens = any(not _is_covered(name, new.policy, was, old.policy) for name in now - was)
             yield Change(who, effect_of(widens), "roles", listing(was), listing(now))
+            yield from learning_changes(who, _view(old.policy, was), _view(new.policy, now))
+
+
+def _view(policy: Policy, held: set[str]) -> View:
+    return View(tuple(role for name, role in policy.roles.items() if name in held) or (NOBODY,))
 
 
 def _holders(workspace: Workspace) -> dict[str, set[str]]:
@@ -168,6 +188,19 @@ def _profiles(old: Workspace, new: Workspace) -> Iterator[Change]:
     if repr(was) != repr(now):  # unlike ==, this sees the order of keys, which settles ties
         names = [listing(path.name for path in one.profiles) for one in (old, new)]
         yield Change(_EVERYONE, "gains", "format profiles", names[0], f"{names[1]}, changed")
+
+
+def _stores(old: Config, new: Config) -> Iterator[Change]:
+    """A new store has more to delete, and one that is gone may have held feedback."""
+    before, after = (
+        {name: store.model_dump(exclude={"markings"}) for name, store in config.spec.stores.items()}
+        for config in (old, new)
+    )
+    for name in before | after:
+        if before.get(name) != after.get(name):  # not quoted, since a URL may hold a password
+            was = "present" if name in before else "absent"
+            now = "new or changed" if name in after else "removed"
+            yield Change("retention", "changes", f"the store {name}", was, now)
 
 
 def _retention(old: Policy, new: Policy) -> Iterator[Change]:

@@ -5,13 +5,21 @@ No logs are at hand, so two selectors are taken to meet in some field unless the
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 from governance.formats.selectors import Step, parse_selector
 from governance.policy.roles import Role, Rule
 
 Steps = tuple[Step, ...]
-Handover = tuple[Rule | None, Rule | None]
-"""The path rule that decided some field, and the one that now does. None is the field's class."""
+
+
+class Handover(NamedTuple):
+    """The path rule that decided some field, and the one that now does. None is its class."""
+
+    old: Rule | None = None
+    new: Rule | None = None
+    is_new_path: bool = False
+    """No rule had this selector, so an export may not have looked this far into a value."""
 
 
 def handovers(old: Role, new: Role) -> Iterator[Handover]:
@@ -19,18 +27,13 @@ def handovers(old: Role, new: Role) -> Iterator[Handover]:
     before, after = _ranked(old), _ranked(new)
     for steps in before:
         if not any(_lies_within(steps, other) for other in after):
-            yield before[steps], None
+            yield Handover(before[steps], None)
     for steps in after:
         if not any(_lies_within(steps, other) for other in before):
-            yield None, after[steps]
+            yield Handover(None, after[steps], is_new_path=True)
     for was, now in product(before, after):
         if was == now or _may_take_over(was, now, list(before), list(after)):
-            yield before[was], after[now]
-
-
-def names_its_fields(rule: Rule) -> bool:
-    """Whether it says something of the last key that it selects, unlike `metadata.*`."""
-    return all(_keys(one.steps)[-1:] != ["*"] for one in parse_selector(rule.subject))
+            yield Handover(before[was], after[now], is_new_path=now not in before)
 
 
 def _ranked(role: Role) -> dict[Steps, Rule]:

@@ -179,7 +179,10 @@ def diff(
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, as changed.")],
     as_json: JsonOption = False,
 ) -> None:
-    """List what each role gains and loses. Exits 1 if anyone's access may widen."""
+    """List what each role gains and loses.
+
+    Exits 1 if anyone may see or do more, or if a sweep may delete more.
+    """
     from governance.access.diff import access_diff
 
     report = access_diff(old, new)
@@ -191,7 +194,12 @@ def diff(
             for one in changes:
                 rule = f"  [{one.rule}]" if one.rule else ""
                 print_text(f"  {one.effect:7} {one.what}: {one.before} -> {one.after}{rule}")
+    failures = []
     if report.widens:
         gaining = dict.fromkeys(one.who for one in report.changes if one.effect == "gains")
-        raise CheckFailed(f"access widens for {', '.join(gaining)}")
+        failures.append(f"access widens for {', '.join(gaining)}")
+    if report.deletes_more:
+        failures.append("a sweep may delete more")
+    if failures:
+        raise CheckFailed("; ".join(failures))
     say("No one's access widens." if report.changes else "No change in access or retention.")

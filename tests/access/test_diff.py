@@ -27,7 +27,6 @@ WIDER = {
     "dropped class": (role(), role({"secret": "redact"})),
     "path that keeps": (role(), role(paths={"**.tier": "keep"})),
     "path that dropped": (role(paths={"metadata.ssn": "drop"}), role()),
-    "path that redacted": (role(paths={"**.ssn": "redact"}), role()),
     "action of a path": (role(paths={"a": "redact"}), role(paths={"a": "scrub"})),
     "alternative": (role(paths={"{a,b}": "drop"}), role(paths={"a": "drop"})),
     "guard on a drop": (role(paths={"a": "drop"}), role(paths={"a[x=1]": "drop"})),
@@ -71,6 +70,23 @@ DOUBTFUL = {
     "mask for a scrub": (role(), role({"content": "mask"})),
     "mask of what was cleaned": (role(), role({"operational": "mask"})),
     "token that the role can open": (role(reveal=True), role({"trace": "encrypt"}, reveal=True)),
+    "path that redacted": (role(paths={"**.ssn": "redact"}), role()),
+    "placeholder where nothing was": (
+        {"roles": {"r": {"fields": BASICS}}},
+        {"roles": {"r": {"fields": BASICS, "paths": {"**.ssn": "redact"}}}},
+    ),
+    "keys within what was redacted": (
+        role(paths={"a": "redact"}),
+        role(paths={"a": "redact", "a.*.ssn": "redact"}),
+    ),
+    "keys within what was encrypted": (
+        role({"content": "encrypt"}),
+        role({"content": "encrypt"}, paths={"**.ssn": "drop"}),
+    ),
+    "names that are no longer learnt": (
+        role(),
+        role({"content": "redact", "unclassified": "drop"}),
+    ),
     "placeholder under each key": (role({"content": "drop"}), role(paths={"a.*": "redact"})),
     "path that may hold a secret": (role(), role(paths={"**.id": "pseudonymize"})),
     "detector that swallows others": (
@@ -117,18 +133,24 @@ def test_the_command_names_the_gain_and_its_rule():
     assert "gains   prompt: scrub -> keep  [r.fields.prompt (new.yaml:11:7)]" in result.out
     assert "TTL: 30d -> 1y" in result.out
     assert "access widens for role r" in result.err
-    assert run("access", "diff", "new.yaml", "old.yaml", "--json").json["widens"] is False
+    back = run("access", "diff", "new.yaml", "old.yaml", "--json", expect=1)
+    assert (back.json["widens"], back.json["deletes_more"]) == (False, True)
 
 
-def test_a_change_of_retention_alone_is_listed_and_passes():
+@pytest.mark.parametrize(
+    ("edit", "listed"),
+    [
+        ({"ttl": "7d"}, "TTL: 30d -> 7d"),
+        ({"keep_when": []}, "Exempt with: feedback, memory -> nothing"),
+        ({"overrides": [{"tenant": "acme", "ttl": "7d"}]}, "TTL for tenant acme: none -> 7d"),
+    ],
+)
+def test_retention_that_deletes_more_fails_and_the_way_back_passes(edit, listed):
     write_policy({}, "old.yaml", retention={"ttl": "30d"})
-    overrides = [{"tenant": "acme", "ttl": "7d"}]
-    write_policy({}, "new.yaml", retention={"ttl": "30d", "keep_when": [], "overrides": overrides})
-    changes = run("access", "diff", "old.yaml", "new.yaml", "--json").json["changes"]
-    assert [(change["what"], change["after"]) for change in changes] == [
-        ("Exempt with", "nothing"),
-        ("TTL for tenant acme", "7d"),
-    ]
+    write_policy({}, "new.yaml", retention={"ttl": "30d"} | edit)
+    result = run("access", "diff", "old.yaml", "new.yaml", expect=1)
+    assert listed in result.out and "error: a sweep may delete more" in result.err
+    assert "changes" in run("access", "diff", "new.yaml", "old.yaml").out
 
 
 def test_allowed_and_denied_words_are_not_quoted():
@@ -163,14 +185,24 @@ CONFIG = {
         ({"agents": {}}, 1),
         ({"policy": "wider.yaml"}, 1),
         ({"profiles": ["own.yaml"]}, 1),
+        ({"stores": {"main": MARKED, "more": {"path": "more"}}}, 1),
+        ({"stores": {"main": MARKED | {"exclude": "feedback*"}}}, 1),
     ],
 )
 def test_configs_are_compared_with_their_people_markings_and_policies(edit, code):
-    write_policy({"analyst": {"fields": ANALYST}, "admin": {"fields": EVERYTHING}})
+    roles = {"analyst": {"fields": ANALYST}, "admin": {"fields": EVERYTHING}}
+    write_policy(roles, retention={"ttl": "30d"})
     write_policy({"analyst": {"fields": EVERYTHING}, "admin": {"fields": EVERYTHING}}, "wider.yaml")
     Path("own.yaml").write_text("{version: 1, name: own, records: {r: {fields: {time: [prompt]}}}}")
     old, new = write_config("old.yaml", **CONFIG), write_config("new.yaml", **CONFIG | edit)
     run("access", "diff", old, new, expect=code)
+
+
+def test_a_person_who_loses_the_role_that_scrubs_may_see_more_names():
+    write_policy({"analyst": {"fields": ANALYST}, "clerk": {"fields": BASICS}})
+    old = write_config("old.yaml", people={"ana": {"roles": ["analyst", "clerk"]}})
+    new = write_config("new.yaml", people={"ana": {"roles": "clerk"}})
+    assert "only detected" in run("access", "diff", old, new, expect=1).out
 
 
 def test_a_config_is_not_compared_with_a_policy():

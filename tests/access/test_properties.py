@@ -17,12 +17,22 @@ READERS = [["base"], ["child"], ["child", "other"]]
 RECORDS = generated.records()
 
 
+def sanitized(policy, roles):
+    try:
+        return list(Sanitizer(policy, roles).records(RECORDS))
+    except AccessDenied:
+        return [{}] * len(RECORDS)
+
+
+def keys_shown(policy, role):
+    paths = (path for path, _ in paths_of(sanitized(policy, [role])))
+    shown = {path[: depth + 1] for path in paths for depth in range(1, len(path))}
+    return {path for path in shown if path[-1] not in ("redacted", 0)}  # as placeholders have
+
+
 def export(policy, roles):
     """What is left of each value of each record."""
-    try:
-        exported = list(Sanitizer(policy, roles).records(RECORDS))
-    except AccessDenied:
-        exported = [{}] * len(RECORDS)
+    exported = sanitized(policy, roles)
     return {
         (number, *path): (left_of(exported[number], path), value)
         for number, record in enumerate(RECORDS)
@@ -101,6 +111,7 @@ def test_diff_never_passes_a_change_that_lets_more_through():
         for role in ["child", *sorted(edited - {"child"})]:
             was, now = export(before, [role]), export(after, [role])
             narrowed += was != now
+            assert keys_shown(after, role) <= keys_shown(before, role), (role, old, new)
             for path, (left, value) in was.items():
                 assert not shows_more(left, now[path][0], value), (role, path, after.source.text)
     assert narrowed > 10, "the edits that passed should often have had an effect"
@@ -111,9 +122,11 @@ def test_diff_passes_a_policy_against_itself_and_one_that_only_drops_more(seed):
     random = Random(seed)
     for _ in range(10):
         written = any_policy(random)
+        role = written["roles"]["other"]
+        for rules in (role["fields"], role["paths"]):  # without the two that have side effects
+            rules |= {name: "mask" for name in rules if rules[name] in ("encrypt", "scrub")}
         before = policy_of(**written)
         assert access_diff(before, policy_of(**written)).changes == []
-        role = written["roles"]["other"]
         role["fields"][random.choice(generated.CLASSES)] = "drop"
         role["paths"][random.choice(generated.SELECTORS)] = "drop"
         assert not access_diff(before, policy_of(**written)).widens
