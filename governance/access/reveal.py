@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from governance.access.requests import Request
 from governance.errors import AccessDenied, GovernanceError
 from governance.formats.jsontext import loads
 from governance.locations import PathLike
@@ -31,22 +32,15 @@ def reveal(
     if not reason.strip():
         raise GovernanceError("give a --reason; it is recorded")
     workspace = Workspace.find(config, policy)
-    roles, state, token = workspace.roles(role, person), workspace.state, token.strip().strip('"')
-    entry: dict[str, object] = {
-        "token": state.keys.fingerprint("token", token),
-        "role": "+".join(roles),
-        "policy_hash": workspace.policy.hash,
-        "reason": state.notes.put(reason),
-        **({"reader": state.notes.put(person)} if person else {}),
-    }
-    try:
+    request = Request(workspace, "reveal", role, person, {"reason": reason})
+    token = token.strip().strip('"')
+    fingerprint = workspace.state.keys.fingerprint("token", token)
+    with request.auditing_refusal(token=fingerprint):
+        roles = workspace.roles(role, person)
         reader = _reader(workspace, roles, purpose or reason)
         found = _PSEUDONYM.fullmatch(token)
         value = _owner(workspace, reader, found[1]) if found else _decrypt(workspace, reader, token)
-    except GovernanceError:
-        state.audit.append("reveal.refused", entry)
-        raise
-    state.audit.append("reveal", entry)
+    request.audit("+".join(roles), token=fingerprint)
     return value
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
+from governance.access.requests import Request
 from governance.containers.base import OMIT
 from governance.containers.spill import Spill
 from governance.errors import GovernanceError
@@ -55,7 +56,10 @@ class Sanitizer:
         use: Use = "export",
     ) -> None:
         self.workspace = workspace = Workspace.find(config, policy, profiles)
-        self.reader = workspace.reader(workspace.roles(role, person), use, purpose)
+        notes = {"purpose": purpose, "recipient": recipient}
+        self.request = Request(workspace, use, role, person, notes)
+        with self.request.auditing_refusal():
+            self.reader = workspace.reader(workspace.roles(role, person), use, purpose)
         self.engine = Engine(self.reader, workspace.catalog, workspace.keys(recipient))
         self.withheld = 0
         """How many records `records` has left out because it could not read or recognise them."""
@@ -103,8 +107,7 @@ class Sanitizer:
         """Export files and folders, write the manifest, and register the export."""
         if self._use != "export":
             raise GovernanceError("this sanitizer was made for viewing, and does not export")
-        locations = locations_of(inputs)
-        self.workspace.check_markings(self.reader, locations)
+        locations = self.admit(inputs)
         if since and until and since >= until:
             raise GovernanceError("--since must come before --until")
         selection = Selection(
@@ -126,6 +129,13 @@ class Sanitizer:
         )
         engine = replace(self.engine, selection=selection, count_tokens=current_counter())
         return export(engine, self.workspace.state, request, progress)
+
+    def admit(self, inputs: PathLike | Sequence[PathLike]) -> list[str]:
+        """The locations of the inputs, unless a marking closes one of them to the reader."""
+        locations = locations_of(inputs)
+        with self.request.auditing_refusal():
+            self.workspace.check_markings(self.reader, locations)
+        return locations
 
     def expired(self, inputs: Sequence[str], workers: int | None = None) -> Set[str]:
         """The traces that the next sweep would delete, if the inputs lie in a configured store."""

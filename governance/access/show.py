@@ -16,7 +16,7 @@ from governance.formats.facts import link_id
 from governance.formats.records import Record, identify
 from governance.formats.times import iso_time
 from governance.formats.traces import Trace
-from governance.locations import PathLike, locations_of
+from governance.locations import PathLike
 from governance.policy import Policy
 from governance.policy.roles import View
 from governance.sanitize.batches import Context
@@ -89,8 +89,7 @@ def show(
         use="view",
     )
     workspace, engine = sanitizer.workspace, sanitizer.engine
-    locations = locations_of(inputs)
-    workspace.check_markings(sanitizer.reader, locations)
+    locations = sanitizer.admit(inputs)
     gathered = gather(engine, locations, kind, id, workers)
     if not any(scope_of(record.facts) in gathered.wanted for record, _ in gathered.records):
         unread = f", though {gathered.unread:,} could not be read" if gathered.unread else ""
@@ -101,7 +100,7 @@ def show(
             gathered.records.append((record, record))
     context = _context(engine, gathered, Knowledge(sanitizer.expired(locations, workers)))
     shown = _sanitize(engine, gathered, context)
-    _audit(sanitizer, (kind, id), gathered, shown, reader=person, purpose=purpose)
+    _audit(sanitizer, kind, id, gathered, shown)
     if shown.restricted and not shown.traces:
         raise AccessDenied(f"no access to this {kind}: {'; '.join(shown.obstacles)}")
     return shown
@@ -212,25 +211,14 @@ def _withheld(engine: Engine, tally: Tally) -> dict[str, list[str]]:
     return {action: sorted(names) for action, names in sorted(withheld.items())}
 
 
-def _audit(
-    sanitizer: Sanitizer,
-    asked: tuple[Kind, str],
-    gathered: Gathered,
-    shown: Shown,
-    **notes: str | None,
-) -> None:
+def _audit(sanitizer: Sanitizer, kind: Kind, id: str, gathered: Gathered, shown: Shown) -> None:
     """Before anything is shown, so that no view goes unrecorded."""
-    state = sanitizer.workspace.state
+    fingerprint = sanitizer.workspace.state.keys.fingerprint
     traces = {one for one in gathered.wanted.values() if not one.startswith("\0")}
-    state.audit.append(
-        "view",
-        {
-            asked[0]: state.keys.fingerprint(*asked),
-            "traces": sorted(state.keys.fingerprint("trace", one) for one in traces),
-            "role": shown.reader,
-            "policy_hash": sanitizer.reader.policy.hash,
-            "expired": shown.expired,
-            "restricted": shown.restricted,
-            **{name: state.notes.put(text) for name, text in notes.items() if text},
-        },
+    sanitizer.request.audit(
+        shown.reader,
+        **{kind: fingerprint(kind, id)},
+        traces=sorted(fingerprint("trace", one) for one in traces),
+        expired=shown.expired,
+        restricted=shown.restricted,
     )

@@ -6,6 +6,9 @@ Commands import the library inside their bodies, so that `--help` starts at once
 import os
 import sys
 import traceback
+from typing import Annotated
+
+import typer
 
 from governance.cli import (
     access,
@@ -49,6 +52,23 @@ app.add_typer(policy.app, name="policy")
 app.add_typer(exports.app, name="exports")
 app.add_typer(audit.app, name="audit")
 app.add_typer(keys.app, name="keys")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"governance {version('governance')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,5 +1,8 @@
 """People, permissions, markings, purposes and row limits, through `sanitize` and `show` alike."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from governance import Sanitizer, set_token_count_callback
@@ -67,6 +70,30 @@ def test_a_reader_who_cannot_be_served_is_told_why(read, options, message):
     write_config(people={"new": {}, "typo": {"roles": "raeder"}})
     result = read(*options, expect=2)
     assert message in result.err and not result.out
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--as", "Quenneville"], "no such person"),
+        (["--role", "Quenneville"], "has no role"),
+        (["--role", "auditor", "--purpose", "Quenneville"], "needs --purpose"),
+        (["--role", "reader", "--purpose", "Quenneville"], "lacks the marking hr"),
+    ],
+)
+def test_a_refusal_is_audited_without_its_free_text_in_the_chain(read, options, cause):
+    write_config(stores={"main": {"path": "logs", "markings": "hr"}})
+    read(*options, expect=2)
+    listed = run("audit", "list", "--last", "1", "--json").out
+    assert re.search(r"(view|export)\.refused", listed)
+    assert cause in listed and "Quenneville" in listed
+    assert "Quenneville" not in Path(".governance/audit/log.jsonl").read_text()
+
+
+def test_an_unknown_persons_attempt_to_reveal_is_audited():
+    write_config()
+    run("reveal", "user_" + "0" * 20, "--as", "nobody", "--reason", "case 12", expect=2)
+    assert "reveal.refused" in run("audit", "list", "--last", "1").out
 
 
 def test_a_viewer_may_show_and_not_export():
