@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from governance.access.case_model import Access, Case, CaseFile
-from governance.access.census import covers
-from governance.access.documents import with_envelopes
+from governance.access.counting import covers
 from governance.containers.base import OMIT
 from governance.errors import AccessDenied, GovernanceError
 from governance.formats.cursor import Rules
@@ -147,8 +146,9 @@ def _actions_at(path: str, document: Record, view: View | None) -> dict[str, str
     """Each action that a value at or beneath the path meets, with its rule."""
     wanted, places = Rules((one, True) for one in parse_selector(path)).root, Places(view)
     actions: dict[str, str] = {}
-    for record in with_envelopes(document):
-        assert record.type
+    for record in document.within():
+        if not record.type:  # a bare list
+            continue
         for leaf in leaves(places.root(record.type), record.value):
             if covers(wanted, leaf.path):
                 rule = view and leaf.place.decision_for(leaf.value).rule

@@ -7,9 +7,27 @@ from operator import getitem
 from typing import Any
 
 from governance.containers.base import OMIT, Block, Unreadable
-from governance.formats.catalog import is_manifest
+from governance.containers.reading import read_parts
+from governance.formats.catalog import Catalog, is_manifest
 from governance.formats.facts import Facts
 from governance.formats.records import Address, Record, RecordReader
+from governance.locations import list_inputs
+
+
+class Logs:
+    """The blocks of some files and folders, to be read once."""
+
+    def __init__(self, inputs: Sequence[str], catalog: Catalog) -> None:
+        self._parts = read_parts(list_inputs(inputs), catalog)
+        self.unread = 0
+        """How many files so far may hold records, but could not be read."""
+
+    def __iter__(self) -> Iterator[Block]:
+        for reading, block in self._parts:
+            if block:
+                yield block
+            elif reading.failure or reading.may_hold_logs:
+                self.unread += 1
 
 
 def read_documents(reader: RecordReader, block: Block) -> Iterator[Record]:
@@ -24,14 +42,6 @@ def read_documents(reader: RecordReader, block: Block) -> Iterator[Record]:
 
 
 _UNREAD = Record(None, None, (), Facts(), [])
-
-
-def with_envelopes(document: Record) -> Iterator[Record]:
-    """Unlike `Record.walk`, this includes the records that only carry others."""
-    if document.type or not document.carrier:
-        yield document
-    for record in document.held:
-        yield from with_envelopes(record)
 
 
 def lineage(holder: Record, record: Record) -> list[Record]:

@@ -6,7 +6,6 @@ from typing import Any
 
 from governance.access.audience import Holder, Outcome, audience
 from governance.access.census import take_census
-from governance.access.matrix import refusal
 from governance.errors import GovernanceError
 from governance.formats.catalog import RecordType
 from governance.formats.classes import CONTENT, FIELD_CLASSES, FieldClass
@@ -56,7 +55,10 @@ def explain(
 ) -> Explanation:
     """`name` is a class or a path. A guard is settled only by the records in `inputs`."""
     held = workspace.roles(roles, person)
-    [holder] = audience(workspace, *(((), [person]) if person else (["+".join(held)], ())))
+    if person:
+        [holder] = audience(workspace, people=[person])
+    else:
+        [holder] = audience(workspace, roles=["+".join(held)])
     formats = [profile.name for profile in workspace.catalog.profiles]
     if format and format not in formats:
         raise GovernanceError(f'unknown format "{format}"{suggest(format, formats)}')
@@ -82,10 +84,9 @@ def _in_logs(
     classes: Sequence[FieldClass],
     inputs: Sequence[str],
 ) -> list[Answer]:
-    census = take_census(workspace, inputs, [holder.view], () if classes else _plain(name))
-    refused = refusal(workspace, holder, inputs)
+    census = take_census(workspace, inputs, [holder], () if classes else _plain(name))
     return [
-        Answer(path, field_class, refused or outcome, [format], count)
+        Answer(path, field_class, outcome, [format], count)
         for (format, path, field_class, [outcome]), count in census.fields.items()
         if not classes or field_class in classes
     ]

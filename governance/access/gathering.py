@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from governance.access.documents import read_documents
+from governance.access.documents import Logs, read_documents
 from governance.containers.base import Block
-from governance.containers.reading import read_parts
 from governance.containers.spill import Spill
 from governance.formats.facts import Facts, is_machine_id, link_id, session_key
 from governance.formats.records import Record
 from governance.formats.traces import TraceIndex, condense
-from governance.locations import list_inputs
 from governance.sanitize.engine import Engine
 from governance.sanitize.learning import scope_of
 from governance.workers import Workers
@@ -72,19 +70,16 @@ def gather(
     gathered, index = Gathered(), TraceIndex()
     matches = {link_id(id) or id}
     scopes_by_block = []
-    parts = read_parts(list_inputs(inputs), engine.catalog)
+    logs = Logs(inputs, engine.catalog)
     with Spill() as spill, Workers(_Search(engine, kind, id), workers) as pool:
-        calls = ((part, ("glance", part[1]) if part[1] else None) for part in parts)
-        for (reading, block), glance in pool.map(calls):
-            if glance is None:
-                gathered.unread += bool(reading.failure or reading.may_hold_logs)
-                continue
+        for block, glance in pool.map((block, ("glance", block)) for block in logs):
             spill.add(block)
             scopes_by_block.append({scope_of(facts) for facts in glance.facts})
             matches |= glance.matches
             gathered.unread += glance.unread
             for facts in glance.facts:
                 index.add(facts)
+        gathered.unread += logs.unread
         index.link()
         if kind == "session":
             gathered.wanted = _scopes_of_sessions(index, matches)

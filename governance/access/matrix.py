@@ -14,7 +14,7 @@ from governance.policy.roles import Rule
 from governance.workspace import Workspace
 
 Cell = Counter[Outcome]
-"""How many values meet each outcome. A path has several where a guard tells its values apart."""
+"""How many values meet each outcome. A path has several where guards or traces differ."""
 
 
 @dataclass(frozen=True)
@@ -109,23 +109,10 @@ def access_matrix(
         list(dict.fromkeys(rule for role in held for rule in role.paths)),
     )
     if locations := locations_of(inputs):
-        views = [holder.view for holder in holders]
-        census = take_census(workspace, locations, views, workers=workers)
-        refusals = [refusal(workspace, holder, locations) for holder in holders]
-        matrix.paths = _path_rows(census, refusals)
+        census = take_census(workspace, locations, holders, workers=workers)
+        matrix.paths = _path_rows(census)
         matrix.records, matrix.unread = census.records, census.unread
     return matrix
-
-
-def refusal(workspace: Workspace, holder: Holder, inputs: Sequence[str]) -> Outcome | None:
-    """An export of a marked store is refused as a whole, whatever the rules for its fields."""
-    for name in workspace.stores_of(inputs):
-        assert workspace.config
-        if missing := holder.lacks(workspace.config.spec.stores[name].markings):
-            place = workspace.config.source.at("stores", name, "markings")
-            rule = Rule(holder.name, "marking", ", ".join(missing), "drop", place)
-            return Outcome("drop", "no access", rule)
-    return None
 
 
 def _columns(holders: list[Holder], workspace: Workspace) -> list[Column]:
@@ -140,11 +127,11 @@ def _columns(holders: list[Holder], workspace: Workspace) -> list[Column]:
     ]
 
 
-def _path_rows(census: Census, refusals: list[Outcome | None]) -> list[Row]:
+def _path_rows(census: Census) -> list[Row]:
     rows: dict[tuple[str, str, FieldClass], Row] = {}
     for (format, path, field_class, outcomes), count in census.fields.items():
         empty = Row(field_class, [Counter() for _ in outcomes], format, path)
         row = rows.setdefault((format, path, field_class), empty)
-        for cell, outcome, refused in zip(row.cells, outcomes, refusals, strict=True):
-            cell[refused or outcome] += count
+        for cell, outcome in zip(row.cells, outcomes, strict=True):
+            cell[outcome] += count
     return [rows[key] for key in sorted(rows, key=lambda key: (key[0], key[1].lower(), key[2]))]

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import time
+from collections import Counter
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -26,12 +27,12 @@ _MEANINGS = {
 
 
 def in_words(cell: Cell) -> str:
-    labels: dict[str, int] = {}
-    for outcome, count in cell.most_common():
-        labels[outcome.label] = labels.get(outcome.label, 0) + count
+    labels: Counter[str] = Counter()
+    for outcome, count in cell.items():
+        labels[outcome.label] += count
     if len(labels) == 1:
         return next(iter(labels))
-    return ", ".join(f"{label} ({count:,})" for label, count in labels.items())
+    return ", ".join(f"{label} ({count:,})" for label, count in labels.most_common())
 
 
 def to_csv(matrix: Matrix) -> str:

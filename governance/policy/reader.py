@@ -46,6 +46,12 @@ class Reader:
             return ()
         return tuple(r for r in self.roles if _admits(r.spec.rows, tenants, agents, evaluation))
 
+    def roles_in_common(self, each: Iterable[tuple[Role, ...]]) -> tuple[Role, ...]:
+        """For an envelope, given the roles for each trace: it shows only what all of them allow."""
+        admitted = [roles for roles in each if roles]
+        shared = tuple(role for role in self.roles if all(role in roles for roles in admitted))
+        return shared or admitted[0][:1]
+
     def obstacle_to(self, agents: Iterable[str]) -> str:
         """What to ask for, where `roles_for` gives no role."""
         if missing := sorted(self.missing_markings(agents)):

@@ -16,7 +16,7 @@ class Rule:
     """One line of a role."""
 
     role: str
-    kind: Literal["path", "class", "group", "default", "marking"]
+    kind: Literal["path", "class", "group", "default", "marking", "rows"]
     subject: str
     action: Action
     location: str = ""
@@ -26,6 +26,8 @@ class Rule:
             return f"{self.role}: no rule for {self.subject}"
         if self.kind == "marking":
             return f"{self.role} lacks the marking {self.subject}"
+        if self.kind == "rows":
+            return f"{self.role} reads only {self.subject}"
         return f"{self.role}.{'paths' if self.kind == 'path' else 'fields'}.{self.subject}"
 
     @property

@@ -45,7 +45,7 @@ def test_people_are_listed_with_what_they_may_do():
         "clerk": {"fields": BASICS, "markings": "hr"},
     }
     write_policy(roles)
-    write_lines("logs/a.jsonl", [step(prompt="a")])
+    write_lines("logs/a.jsonl", [step(prompt="a", tenant="acme")])
     stores = {"main": {"path": "logs", "markings": "hr"}}
     write_config(people={"ana": {"roles": ["viewer", "clerk"]}, "clerk": {}}, stores=stores)
     report = matrix("logs")

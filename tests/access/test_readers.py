@@ -149,6 +149,26 @@ def test_row_limits_take_whole_traces(read, roles, prompts):
     assert prompts_in(read(*(f"--role={role}" for role in roles))) == prompts
 
 
+@pytest.mark.parametrize(
+    "roles", [["reader"], ["acme"], ["billing"], ["acme", "tester"], ["acme", "clerk"]], ids=str
+)
+def test_the_matrix_counts_only_what_an_export_gives(roles):
+    write_config(agents={"payroll": {"markings": "hr"}})
+    exported = prompts_in(run("sanitize", "logs", *(f"--role={role}" for role in roles)))
+    paths = run("access", "matrix", "logs", "--role", "+".join(roles), "--json").json["paths"]
+    [[cell]] = [row["access"].values() for row in paths if row["path"] == "prompt"]
+    assert sum(one["count"] for one in cell if one["action"] == "keep") == len(exported)
+    assert sum(one["count"] for one in cell) == len(PROMPTS)
+
+
+def test_the_matrix_says_why_traces_are_closed():
+    write_config(agents={"payroll": {"markings": "hr"}})
+    out = run("access", "matrix", "logs", "--role", "acme", "--csv", "-").out
+    [row] = [line for line in out.splitlines() if line.startswith("generic,prompt,")]
+    assert "no access (2), keep (1)" in row
+    assert "acme lacks the marking hr" in row and "acme reads only tenants acme" in row
+
+
 def test_show_says_whether_a_limit_leaves_some_or_nothing():
     write_config(agents={"billing": {"markings": "hr"}})
     some = run("show", "logs", "--session", "s-1", "--role", "tester")
