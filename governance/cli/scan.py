@@ -73,8 +73,8 @@ def scan(
     _summarize(report)
     if fail_on_findings and report.findings:
         raise typer.Exit(CheckFailed.exit_code)
-    # A check must not pass on a file that it did not look into.
-    if not report.complete or (fail_on_findings and report.not_logs):
+    # A check must not pass on what it did not look into.
+    if not report.complete or (fail_on_findings and (report.not_logs or report.media)):
         raise typer.Exit(LEFT_UNDONE)
 
 
@@ -103,6 +103,8 @@ def _summarize(report: "ScanReport") -> None:
     say(f"Scanned {records} in {files}. Found: {_counts(report.findings) or 'nothing'}.")
     if unknown := report.records.get("unknown.record"):
         say(f"No profile recognises {count(unknown, 'record')}; --draft-profile writes one.")
+    if report.media:
+        say(f"Not looked into: {count(report.media, 'value')} of the class media.")
     for title, problems in (("Not logs", report.not_logs), ("Not read", report.unread)):
         if problems:
             say(f"{title}:")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from governance.detect.detector import Detector
@@ -41,7 +42,7 @@ class Question(NamedTuple):
 def question_for(leaf: Leaf, field_class: FieldClass) -> Question | None:
     """None for a value that cannot be personal. An export looks at each value in the same way."""
     stated, value = leaf.place.stated, leaf.value
-    if type(value) is bool or field_class == "media":
+    if type(value) is bool:
         return None
     text, is_text = str(value), isinstance(value, str)
     taken_as_harmless = field_class in HARMLESS or field_class == "session"
@@ -58,6 +59,7 @@ def question_for(leaf: Leaf, field_class: FieldClass) -> Question | None:
     return Question(text, not taken_as_harmless or is_freely_worded(stated, text))
 
 
+@lru_cache(20_000)
 def question_for_key(key: str) -> Question:
     return Question(key, not is_code_word(key))
 
@@ -75,9 +77,7 @@ class Examiner:
 
     def answer(self, questions: Iterable[Question]) -> dict[Question, list[Finding] | None]:
         """The findings for each, or None where a detector failed."""
-        answers: dict[Question, list[Finding] | None] = {}
-        for question in dict.fromkeys(questions):
-            answers[question] = self._by_key(question)
+        answers = {question: self._by_key(question) for question in dict.fromkeys(questions)}
         open_ = [question for question, answer in answers.items() if answer is None]
         in_prose = self.finder.find_all(question.text for question in open_ if question.prose)
         for question in open_:
@@ -86,12 +86,18 @@ class Examiner:
             answers[question] = None if spans is None else self._unreplaced(text, spans)
         return answers
 
+    def is_replacement(self, value: object) -> bool:
+        """Whether nothing is left of it but what an export puts in place of data."""
+        return type(value) is bool or not any(
+            map(str.isalnum, self._replacement.sub("", str(value)))
+        )
+
     def _by_key(self, question: Question) -> list[Finding] | None:
         """None if it takes a look at the text."""
         text, _, keyed = question
         if not keyed or not self._counts(keyed) or self.finder.detector.allows(text):
             return None
-        if not any(map(str.isalnum, self._replacement.sub("", text))):
+        if self.is_replacement(text):
             return []
         return None if is_placeholder(text) else [Finding(keyed, text)]
 

@@ -1,6 +1,7 @@
 """Which keys a report may print. Most are a programmer's words, but some are somebody's data."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from governance.detect.keys import type_of_key
@@ -64,7 +65,22 @@ def mentions(key: str, words: set[str]) -> bool:
     return not words.isdisjoint(snake_case(key).split("_"))
 
 
-def is_a_map(keys: Mapping[str, int]) -> bool:
+def keys_of_maps(counts: Mapping[tuple[str, ...], int]) -> set[tuple[str, ...]]:
+    """Given how many values each path has, the paths that end in a key of a map."""
+    members: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for path, count in counts.items():
+        for depth, key in enumerate(path):
+            members[path[:depth]][key] += count
+    return {
+        (*parent, key)
+        for parent, keys in members.items()
+        if _is_a_map(keys)
+        for key in keys
+        if not is_usual(key)
+    }
+
+
+def _is_a_map(keys: Mapping[str, int]) -> bool:
     """Whether an object's keys, given with their counts, are too many and rare to be fields."""
     rare = sum(count <= 2 for count in keys.values())
     too_many = rare > _MOST_RARE_KEYS or len(keys) > _MOST_KEYS

@@ -29,6 +29,8 @@ class ScanReport:
     fields: list[FieldReport]
     manifests: int
     """Manifests of our own exports, which hold no logged value and are not scanned."""
+    media: int
+    """Values of the class `media`, such as inline files. They are not looked into."""
     not_logs: list[Problem]
     unread_records: int
     unread: list[Problem]

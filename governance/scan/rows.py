@@ -7,8 +7,8 @@ from typing import Any
 from governance.formats.catalog import shipped_catalog
 from governance.sanitize.places import Leaf, Places, leaves
 from governance.sanitize.scrubber import Finder
-from governance.scan.keys import KeyCheck, is_a_map, mentions, personal_words
-from governance.scan.vocabulary import OTHER_PERSON, SUBJECT, is_usual, snake_case
+from governance.scan.keys import KeyCheck, keys_of_maps, mentions, personal_words
+from governance.scan.vocabulary import OTHER_PERSON, SUBJECT, snake_case
 
 Path = tuple[str, ...]
 """Keys from the top of a record. `*` is a list position."""
@@ -55,17 +55,13 @@ def _shown_paths(fields: list[list[Leaf]], check: KeyCheck) -> dict[Path, Path]:
     people = personal_words(
         (_kind(leaf), leaf.value) for own in fields for leaf in own if type(leaf.value) is str
     )
-    members: dict[Path, Counter[str]] = {}
-    for path, count in paths.items():
-        for depth, key in enumerate(path):
-            members.setdefault(path[:depth], Counter())[key] += count
-    maps = {path for path, keys in members.items() if is_a_map(keys)}
+    in_maps = keys_of_maps(paths)
 
     def shown(path: Path) -> Path:
         steps: list[str] = []
         for depth, key in enumerate(path):
             if key != "*" and (
-                (path[:depth] in maps and not is_usual(key))
+                path[: depth + 1] in in_maps
                 or mentions(key, people)
                 or not check.may_show(key, path[depth - 1] if depth else "")
             ):

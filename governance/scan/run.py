@@ -16,12 +16,11 @@ from governance.scan.keys import mentions
 from governance.scan.report import ScanReport, field_reports
 from governance.scan.sampling import unrecognised_documents
 from governance.scan.survey import Field, Step, Survey
-from governance.scan.surveyor import Surveyor
+from governance.scan.surveyor import MOST_PROBLEMS, Surveyor
 from governance.workers import Workers
 from governance.workspace import Workspace
 
 _FILE_NAMES = Field("(files)", (Step("(names)"),), "unclassified")
-_MOST_PROBLEMS = 1000
 
 
 def scan_files(
@@ -54,7 +53,7 @@ def scan_files(
             if survey:
                 total.add(survey)
                 problems += ((reading, line, cause) for line, cause in survey.problems)
-                del problems[_MOST_PROBLEMS:]
+                del problems[MOST_PROBLEMS:]
                 progress("scanning", size)
             else:
                 readings.append(reading)
@@ -73,6 +72,7 @@ def scan_files(
         findings=dict(sorted(findings.items())),
         fields=field_reports(total),
         manifests=total.manifests,
+        media=total.media,
         not_logs=[Problem(names[one], None, str(one.not_data)) for one in others],
         unread_records=total.unread,
         unread=[Problem(names[reading], line, cause) for reading, line, cause in problems],

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from governance.scan.keys import is_a_map
-from governance.scan.vocabulary import is_usual
+from governance.scan.keys import keys_of_maps
 
 _MOST_FIELDS = 20_000
 _MOST_WORDS = 200_000
@@ -27,6 +26,11 @@ class Field(NamedTuple):
     path: tuple[Step, ...]
     field_class: str
 
+    @property
+    def address(self) -> tuple[str, ...]:
+        """Its path, beneath the kind of record."""
+        return self.record, *(step.key for step in self.path)
+
 
 @dataclass
 class Survey:
@@ -34,6 +38,7 @@ class Survey:
 
     records: Counter[str] = field(default_factory=Counter)
     manifests: int = 0
+    media: int = 0
     fields: Counter[Field] = field(default_factory=Counter, repr=False)
     findings: Counter[tuple[Field, str]] = field(default_factory=Counter, repr=False)
     people: set[str] = field(default_factory=set, repr=False)
@@ -46,6 +51,7 @@ class Survey:
         """All but the problems, which are of one file."""
         self.records.update(other.records)
         self.manifests += other.manifests
+        self.media += other.media
         self.unread += other.unread
         for one, count in other.fields.items():
             self.fields[self._bounded(one)] += count
@@ -55,18 +61,16 @@ class Survey:
 
     def hide_keys(self, may_show: Callable[[str, str], bool]) -> None:
         """Merge the free keys of maps, and those that fail a test of a key and its parent."""
-        members: dict[tuple[str, tuple[Step, ...]], Counter[str]] = {}
-        for (record, path, _), count in self.fields.items():
-            for depth, step in enumerate(path):
-                members.setdefault((record, path[:depth]), Counter())[step.key] += count
-        maps = {parent for parent, keys in members.items() if is_a_map(keys)}
+        counts: Counter[tuple[str, ...]] = Counter()
+        for one, count in self.fields.items():
+            counts[one.address] += count
+        in_maps = keys_of_maps(counts)
 
         def shown(one: Field) -> Field:
-            steps = list(one.path)
+            steps, address = list(one.path), one.address
             for depth, (key, free) in enumerate(one.path):
-                in_a_map = (one.record, one.path[:depth]) in maps and not is_usual(key)
                 parent = one.path[depth - 1].key if depth else ""
-                if free and (in_a_map or not may_show(key, parent)):
+                if free and (address[: depth + 2] in in_maps or not may_show(key, parent)):
                     steps[depth] = HIDDEN
             return one._replace(path=tuple(steps))
 

@@ -1,9 +1,9 @@
 """Surveys one block of documents. It is all that a worker needs, and it touches no file."""
 
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from governance.containers.base import Block, Unreadable
@@ -17,11 +17,24 @@ from governance.scan.findings import Examiner, Question, question_for, question_
 from governance.scan.keys import KeyCheck, personal_words
 from governance.scan.survey import Field, Step, Survey
 
+MOST_PROBLEMS = 1000
 KEYS = "(keys)"
 """The path under which findings in keys are counted."""
 
 _SUBTREES = (*CONTENT, "media", "secret")
-_MOST_PROBLEMS = 1000
+
+
+@dataclass(slots=True)
+class _Column:
+    """The values of one field in one block."""
+
+    field: Field
+    values: int = 0
+    asked: list[tuple[int, Question]] = dataclasses.field(default_factory=list)
+    """Each question about them, with the index of its document."""
+
+
+_Columns = dict[object, _Column]
 
 
 @dataclass
@@ -31,10 +44,9 @@ class Surveyor:
 
     def survey(self, block: Block) -> Survey:
         survey = Survey()
-        asked: list[tuple[int, Field, Question]] = []
         problems: dict[int, str] = {}
         # Kept for one block only, so that a path is the same whichever worker names it.
-        named: dict[object, Field] = {}
+        columns: _Columns = {}
         for index, document in enumerate(block.documents()):
             if type(document) is Unreadable:
                 problems[index] = document.cause
@@ -42,28 +54,20 @@ class Surveyor:
                 survey.manifests += 1
             else:
                 try:
-                    for record in _within(self._reader.read(document)):
-                        asked += ((index, *one) for one in self._count(record, survey, named))
+                    for record in self._reader.read(document).within():
+                        if record.type or not record.carrier:  # a bare list has no fields
+                            self._collect(index, record, survey, columns)
                 except (ValueError, RecursionError) as error:
                     problems[index] = cause_of(error)
-
-        answers = self.examiner.answer(question for _, _, question in asked)
-        for index, one, question in asked:
-            if (found := answers[question]) is None:
-                problems[index] = "a detector failed or timed out"
-            for finding in found or ():
-                survey.findings[one, finding.type] += 1
-        survey.people = personal_words({one for found in answers.values() for one in found or ()})
+        failed = self._examine(columns.values(), survey)
+        problems |= dict.fromkeys(failed, "a detector failed or timed out")
         survey.hide_keys(self._keys.may_show)
         survey.unread = len(problems)
-        first = islice(sorted(problems.items()), _MOST_PROBLEMS)
+        first = sorted(problems.items())[:MOST_PROBLEMS]
         survey.problems = [(block.line_of(index), cause) for index, cause in first]
         return survey
 
-    def _count(
-        self, record: Record, survey: Survey, named: dict[object, Field]
-    ) -> Iterator[tuple[Field, Question]]:
-        """Count the record and its fields, and yield what is to be asked about them."""
+    def _collect(self, index: int, record: Record, survey: Survey, columns: _Columns) -> None:
         kind = record.type or self.catalog.unknown
         if kind.holds_records and type(record.value) is str:
             kind = self.catalog.unknown  # the records within a string cannot be told apart
@@ -72,13 +76,32 @@ class Surveyor:
         for leaf in leaves(self._places.root(kind), record.value, free):
             field_class = class_of(leaf.place.stated, leaf.value)
             identity = kind, leaf.path, leaf.place, field_class
-            if not (one := named.get(identity)):
-                one = named[identity] = Field(kind.name, self._path(kind, leaf, free), field_class)
-            survey.fields[one] += 1
-            if question := question_for(leaf, field_class):
-                yield one, question
-        keys = Field(kind.name, (Step(KEYS),), "unclassified")
-        yield from ((keys, question_for_key(key)) for key in free)
+            if not (column := columns.get(identity)):
+                path = self._path(kind, leaf, free)
+                column = columns[identity] = _Column(Field(kind.name, path, field_class))
+            column.values += 1
+            if field_class == "media":
+                survey.media += not self.examiner.is_replacement(leaf.value)
+            elif question := question_for(leaf, field_class):
+                column.asked.append((index, question))
+        if kind not in columns:
+            columns[kind] = _Column(Field(kind.name, (Step(KEYS),), "unclassified"))
+        columns[kind].asked += [(index, question_for_key(key)) for key in free]
+
+    def _examine(self, columns: Collection[_Column], survey: Survey) -> set[int]:
+        """Counts values and findings, and returns the documents on which a detector failed."""
+        answers = self.examiner.answer(one for column in columns for _, one in column.asked)
+        failed = set()
+        for column in columns:
+            if column.values:
+                survey.fields[column.field] += column.values
+            for index, question in column.asked:
+                if (found := answers[question]) is None:
+                    failed.add(index)
+                for finding in found or ():
+                    survey.findings[column.field, finding.type] += 1
+        survey.people = personal_words({one for found in answers.values() for one in found or ()})
+        return failed
 
     def _path(self, kind: RecordType, leaf: Leaf, free: list[str]) -> tuple[Step, ...]:
         """Content ends in `**`: its keys are content too."""
@@ -113,11 +136,3 @@ class Surveyor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Surveyor, (self.policy, self.catalog)
-
-
-def _within(record: Record) -> Iterator[Record]:
-    """Envelopes too, which have fields of their own. A bare list has none."""
-    if record.type or not record.carrier:
-        yield record
-    for held in record.held:
-        yield from _within(held)

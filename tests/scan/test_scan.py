@@ -1,5 +1,6 @@
 import gzip
 import json
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
@@ -132,6 +133,16 @@ def test_the_check_does_not_pass_a_file_that_it_cannot_look_into():
     Path("out/notes.txt").write_text(f"Ask {EMAIL}")
     assert "notes.txt" in run("scan", "out").err
     run("scan", "out", "--fail-on-findings", expect=3)
+
+
+@pytest.mark.parametrize(("media", "code"), [("keep", 3), ("redact", 0), ("encrypt", 0)])
+def test_nor_does_it_pass_an_inline_file(media, code):
+    Path("policy.yaml").write_text(f"version: 1\nroles: {{own: {{fields: {{media: {media}}}}}}}")
+    inline = f"data:text/plain;base64,{b64encode(EMAIL.encode()).decode()}"
+    write_lines("a.jsonl", [{"trace_id": "t-1", "prompt": inline, "images": [{"url": inline}]}])
+    run("sanitize", "a.jsonl", "--policy", "policy.yaml", "--role", "own", "-o", "out")
+    run("scan", "out")
+    run("scan", "out", "--fail-on-findings", expect=code)
 
 
 def test_any_number_of_workers_gives_the_same_report():
