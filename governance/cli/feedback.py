@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from governance.cli.common import ConfigOption, JsonOption, group, print_json, print_table, say
+from governance.cli.holds import CheckOption, warn_unless
 from governance.errors import GovernanceError
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def add_feedback(
     message: MessageOption = None,
     metadata: MetadataOption = None,
     author: AuthorOption = None,
+    check: CheckOption = True,
     config: ConfigOption = None,
 ) -> None:
     """Attach feedback to a trace or to one of its steps. Either keeps the whole trace."""
@@ -48,7 +50,7 @@ def add_feedback(
     state.signals.add_feedback(
         trace_id, _rating(rating), span, category, message, _metadata(metadata), author
     )
-    _report_added(state, "feedback", trace_id)
+    _report_added(state, "feedback", trace_id, config, check)
 
 
 @feedback_app.command("remove")
@@ -75,12 +77,13 @@ def add_memory(
     message: MessageOption = None,
     metadata: MetadataOption = None,
     author: AuthorOption = None,
+    check: CheckOption = True,
     config: ConfigOption = None,
 ) -> None:
     """Mark a whole run as saved for reuse."""
     state = _state(config)
     state.signals.add_memory(trace_id, category, message, _metadata(metadata), author)
-    _report_added(state, "memory", trace_id)
+    _report_added(state, "memory", trace_id, config, check)
 
 
 @memory_app.command("remove")
@@ -103,7 +106,9 @@ def _state(config: Path | None) -> "State":
     return require_config(config).open_state()
 
 
-def _report_added(state: "State", kind: "Kind", trace: str) -> None:
+def _report_added(
+    state: "State", kind: "Kind", trace: str, config: Path | None, check: bool
+) -> None:
     from governance.formats.times import iso_time
 
     say(f"Attached {kind} to the trace.")
@@ -111,6 +116,11 @@ def _report_added(state: "State", kind: "Kind", trace: str) -> None:
         for deletion in state.audit.deletions(trace, latest=_RECEIPTS_SEARCHED)[-1:]:
             when = iso_time(deletion.receipt.time)
             say(f"This trace was already deleted at {when} ({deletion.reason}).")
+            return
+    if check:
+        from governance.retention.lookup import names_a_trace
+
+        warn_unless(lambda: names_a_trace(trace, config))
 
 
 def _remove(state: "State", kind: "Kind", trace: str, span: str | None) -> None:

@@ -1,5 +1,6 @@
 """`governance hold`: legal holds."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,11 +14,16 @@ from governance.cli.common import (
     print_table,
     say,
 )
+from governance.errors import GovernanceError
 
 if TYPE_CHECKING:
     from governance.state import Hold
 
 app = group("Legal holds, which stop every deletion.")
+
+CheckOption = Annotated[
+    bool, typer.Option(help="Afterwards read the stores, and warn if the id matches no trace.")
+]
 
 
 @app.command()
@@ -28,6 +34,7 @@ def add(
     session: Annotated[str | None, typer.Option(metavar="ID", help="This session.")] = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="From this time.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Up to this time.")] = None,
+    check: CheckOption = True,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -46,7 +53,20 @@ def add(
     if as_json:
         print_json(_report(hold))
     else:
-        print(hold.id)
+        print(hold.id, flush=True)
+    if check and (user or trace or session):
+        from governance.retention.lookup import holds_a_trace
+
+        warn_unless(lambda: holds_a_trace(hold, config))
+
+
+def warn_unless(matches: Callable[[], bool]) -> None:
+    """It is no error, since a trace may reach its store later than its feedback or hold."""
+    try:
+        if not matches():
+            say("warning: no stored trace has this id, so it keeps nothing yet; is it spelt right?")
+    except GovernanceError as error:
+        say(f"warning: the id could not be checked: {error}")
 
 
 @app.command()

@@ -98,9 +98,7 @@ def sweep(
     elif not report.stopped:
         _print_plan(report)
     _summarize(report)
-    for note in report.notes:
-        say(f"note: {note}")
-    return finish(report.problems)
+    return finish(report.problems, report.notes)
 
 
 def schedule(
@@ -161,7 +159,9 @@ def print_shares(shares: "list[Share]", applied: bool) -> None:
         print_table(["store", "fate", "reason", "traces", "records", "bytes"], rows)
 
 
-def finish(problems: list[str]) -> None:
+def finish(problems: list[str], notes: list[str]) -> None:
+    for note in notes:
+        say(f"note: {note}")
     for problem in problems[:_MOST_PROBLEMS]:
         say(f"left undone: {problem}")
     if len(problems) > _MOST_PROBLEMS:

@@ -2,11 +2,16 @@
 
 from collections.abc import Set
 
-from governance.formats.facts import Facts
+from governance.formats.facts import Facts, session_key
 from governance.formats.traces import Trace
 from governance.retention.judge import Judge
 from governance.retention.plan import Inventory, Plan
 from governance.state import Hold, State
+
+
+def keys_judged(inventory: Inventory, id: str) -> tuple[str, ...]:
+    """Where the signals that were attached under an id are filed. It may be a session's id."""
+    return inventory.traces_named(id) or (session_key(id),)
 
 
 class AttachedSignals:
@@ -32,13 +37,15 @@ class AttachedSignals:
         inventory.index.look_up(id for id, _, _ in attached if not inventory.is_trace(id))
         touched = set()
         for id, kind, time in attached:
-            if not (traces := inventory.traces_named(id)):  # it may be a session's id
-                on_session = Facts(session=id, remark=True, signals=(kind,), session_wide=True)
-                touched.add(inventory.add(on_session) or id)
-            for trace in traces:
-                inventory.add(Facts(trace, time, remark=True, signals=(kind,), records=0))
-                self._ids.setdefault(trace, set()).add(id)
-            touched.update(traces)
+            for key in keys_judged(inventory, id):
+                if key == session_key(id):
+                    inventory.add(
+                        Facts(session=id, remark=True, signals=(kind,), session_wide=True)
+                    )
+                else:
+                    inventory.add(Facts(key, time, remark=True, signals=(kind,), records=0))
+                self._ids.setdefault(key, set()).add(id)
+                touched.add(key)
         return touched
 
     def forget(self, deleted: Set[str]) -> None:
@@ -53,12 +60,12 @@ class AttachedSignals:
         held_users = {hold.user for hold in judge.holds}
         due: dict[str, set[str]] = {}
         for one in signals.list() if judge.requests else ():
-            id = (self._inventory.traces_named(one.trace) or [one.trace])[0]
-            trace = self._inventory.get(id) or Trace()
+            key = keys_judged(self._inventory, one.trace)[0]
+            id, trace = self._inventory.owner(key) if self._inventory.get(key) else (key, Trace())
             theirs = (request for request in judge.requests if request.user == one.author)
             if any(one.time <= r.at and r.tenant in (None, *trace.tenants) for r in theirs):
                 if one.author in held_users or judge.hold(id, trace):
-                    plan.deferred.add(id)
+                    plan.deferred.add(key)
                 else:
                     due.setdefault(one.author or "", set()).add(one.trace)
         return sum(signals.forget_author(author, traces) for author, traces in due.items())

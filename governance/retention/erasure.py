@@ -1,36 +1,28 @@
 """Erases a person, on the sweep's own plan and delete code."""
 
 import time
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from math import inf
 from typing import Any
 
 from governance.errors import GovernanceError
-from governance.formats.facts import link_id
-from governance.formats.times import iso_time
 from governance.locations import PathLike
 from governance.retention.judge import Judge
+from governance.retention.leftovers import leftovers, out_of_reach
+from governance.retention.past_exports import PastExport, exports_holding, past_exports
+from governance.retention.plan import Plan
 from governance.retention.report import Share
 from governance.retention.stores import open_stores
-from governance.retention.subjects import Person, find_person
+from governance.retention.subjects import Person, Search, find_person, remember_unsure
 from governance.retention.sweeper import Sweeper
 from governance.sanitize.aliases import remember_pseudonyms
-from governance.state import ErasureRequest, State
-from governance.stores.base import Store
-from governance.stores.files.store import FolderStore
+from governance.state import ErasureRequest
 from governance.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class PastExport:
-    id: str
-    created: str
-    recipient: str | None
-    role: str
-    output: str | None
-    deleted: bool
+_NOTHING_MATCHES = (
+    "no store holds a trace or feedback of this user; ids match exactly, case included"
+)
 
 
 @dataclass
@@ -42,10 +34,11 @@ class ErasureReport:
     anonymized: int
     """Feedback of theirs on other people's traces. In a preview, the number of those traces."""
     exports: list[PastExport]
-    """The copies that held this person. Those that are not stores are out of our reach."""
+    """The copies that held this person."""
     problems: list[str] = field(default_factory=list)
     request: str | None = None
     receipt: int | None = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def complete(self) -> bool:
@@ -63,142 +56,134 @@ def erase_subject(
     tenant: str | None = None,
     all_tenants: bool = False,
     include_shared: bool = False,
+    include_unsure: bool = False,
     workers: int | None = None,
 ) -> ErasureReport:
-    """Plan the erasure of the person with exactly this id, and with `apply` carry it out."""
-    workspace = Workspace.configured(config)
-    state, now = workspace.state, time.time()
+    """Plan the erasure of the person with exactly this id, and with `apply` carry it out.
+
+    If the id matches nothing, a preview raises. `apply` files the request all the same, for logs
+    that arrive late, and its report is not `complete`.
+    """
+    search = Search(user, tenant, all_tenants, include_shared, include_unsure)
+    workspace, now = Workspace.configured(config), time.time()
     with ExitStack() as cleanup:
         if apply:
-            cleanup.enter_context(state.sweep_lock())
+            cleanup.enter_context(workspace.state.sweep_lock())
         stores = cleanup.enter_context(open_stores(workspace, workers))
         sweeper = Sweeper(workspace, stores, now, erasure_only=True)
         sweeper.read(recover=apply)
-        person = find_person(workspace, sweeper.inventory, user, tenant, all_tenants)
-        if include_shared:
-            person = replace(person, keys=person.keys | person.shared, shared=frozenset())
-        exports = _past_exports(state, person)
-        fingerprints = [state.keys.fingerprint("user", id) for id in person.ids]
-        attached = [one for one in state.signals.list() if one.author in fingerprints]
-        unreachable = _out_of_reach(stores, person)
-        if not (
-            unreachable
-            or person.keys
-            or person.remarked_on
-            or attached
-            or _was_interrupted(sweeper, person)
-        ):
-            earlier = [one for one in state.erasures.all() if one.user == fingerprints[0]]
-            raise GovernanceError(_nothing_matches(exports, earlier))
-        request = ErasureRequest("(preview)", fingerprints[0], tenant, now)
-        if apply:
-            remember_pseudonyms(state, "user", [user], workspace.required_config.recipients)
-            request = state.erasures.add(user, tenant, now)
-        plan = sweeper.plan(_judge_for(sweeper.judge(), request, person))
-        sweeper.report.problems += unreachable
-        if apply:
-            sweeper.details = {"request": request.id, "exports": [one.id for one in exports]}
-            sweeper.apply(plan)
-            is_held = plan.deferred or sweeper.report.traces["held"]
-            if not (tenant or is_held or sweeper.report.problems):
-                sweeper.report.problems += _leftovers(stores, user)
-        else:
-            sweeper.count(plan)
-    swept = sweeper.report
-    traces = {
-        fate: number for fate, number in swept.traces.items() if fate not in ("live", "exempt")
-    }
-    if held := sum(verdict.fate == "held" for verdict in plan.verdicts.values()) + len(
-        plan.deferred
-    ):
-        swept.problems.append(
-            f"a legal hold defers the erasure in {held:,} of the traces; "
-            "the first sweep after its release completes it"
+        erasure = _Erasure(workspace, sweeper, search, now)
+        return erasure.apply() if apply else erasure.preview()
+
+
+class _Erasure:
+    def __init__(self, workspace: Workspace, sweeper: Sweeper, search: Search, now: float) -> None:
+        self._workspace, self._state = workspace, workspace.state
+        self._sweeper, self._search, self._now = sweeper, search, now
+        self._person = person = find_person(workspace, sweeper.inventory, search)
+        self._exports = exports_holding(self._state, person.ids | person.other_ids)
+        self._earlier = self._state.erasures.of(search.user)
+        self._unreached = list(out_of_reach(sweeper.stores, person))
+
+    def preview(self) -> ErasureReport:
+        user = self._state.keys.fingerprint("user", self._search.user)
+        plan = self._plan(ErasureRequest("(preview)", user, self._search.tenant, self._now))
+        self._sweeper.count(plan)
+        report = self._report(plan)
+        report.anonymized = len(self._person.remarked_on - plan.deferred)
+        if not self._has_matched(plan):
+            raise GovernanceError("\n".join(self._nothing_to_preview()))
+        return report
+
+    def apply(self) -> ErasureReport:
+        request = self._file_request()
+        plan = self._plan(request)
+        self._sweeper.details = {"request": request.id, "exports": [e.id for e in self._exports]}
+        self._sweeper.apply(plan)
+        report = replace(self._report(plan), request=request.id)
+        # What is knowingly kept has the id too, and a search could not tell it from the rest.
+        if self._person.in_other_tenants:
+            report.notes.append("other tenants have this id, so it was not searched for afterwards")
+        elif report.complete:
+            report.problems += leftovers(self._sweeper.stores, self._search.user)
+        if not self._has_matched(plan):
+            late = "The request is on file, so sweeps erase logs of theirs that arrive late"
+            report.problems.insert(0, f"{self._no_match()}. {late}")
+        return report
+
+    def _file_request(self) -> ErasureRequest:
+        """With one for each further id under which traces are erased, which a sweep needs."""
+        search, recipients = self._search, self._workspace.required_config.recipients
+        users = [search.user, *sorted(self._further_ids())]
+        remember_pseudonyms(self._state, "user", users, recipients)
+        remember_unsure(self._state, search.user, self._person)
+        requests = [self._state.erasures.add(user, search.tenant, self._now) for user in users]
+        return requests[0]
+
+    def _further_ids(self) -> set[str]:
+        """The users of those traces that only `include_unsure` has made theirs."""
+        person, inventory = self._person, self._sweeper.inventory
+        named = (inventory.owner(key)[1].subjects for key in person.keys)
+        return {id for ids in named if person.ids.isdisjoint(ids) for id in ids}
+
+    def _plan(self, request: ErasureRequest) -> Plan:
+        self._sweeper.report.problems += self._unreached
+        return self._sweeper.plan(self._judge(request))
+
+    def _judge(self, request: ErasureRequest) -> Judge:
+        """One that erases all that is theirs now, whatever its time, and no one else's."""
+        judge, earlier = self._sweeper.judge(), {one.id for one in self._earlier}
+        traces = {trace: id for trace, id in judge.erased_traces.items() if id in earlier}
+        traces |= {judge.fingerprint("trace", key): request.id for key in self._person.keys}
+        timeless = [
+            replace(request, user=judge.fingerprint("user", id), at=inf)
+            for id in self._person.ids | self._further_ids()
+        ]
+        return replace(judge, requests=[*timeless, *self._earlier], erased_traces=traces)
+
+    def _has_matched(self, plan: Plan) -> bool:
+        """An earlier request may have left records that no longer name them, or a receipt."""
+        person = self._person
+        if person.keys or person.remarked_on or self._unreached:
+            return True
+        left = any("erasure" in verdict.reason for verdict in plan.verdicts.values())
+        return left or bool(self._earlier and self._sweeper.resumed)
+
+    def _report(self, plan: Plan) -> ErasureReport:
+        swept, erased = self._sweeper.report, plan.doomed()
+        problems = list(swept.problems)
+        held = plan.deferred | {key for key, one in plan.verdicts.items() if one.fate == "held"}
+        if held:
+            problems.append(
+                f"a legal hold defers the erasure in {len(held):,} of the traces; "
+                "the first sweep after its release completes it"
+            )
+        kept = _kept(self._person, erased) | held
+        return ErasureReport(
+            applied=swept.applied,
+            traces={fate: n for fate, n in swept.traces.items() if fate not in ("live", "exempt")},
+            stores=[s for s in swept.stores if s.fate != "live" and s.reason != "no trace id"],
+            anonymized=swept.anonymized,
+            exports=past_exports(
+                self._exports, self._sweeper.stores, erased | plan.authors.keys(), kept
+            ),
+            problems=problems,
+            receipt=swept.receipt,
         )
-    return ErasureReport(
-        applied=apply,
-        traces=traces,
-        stores=[
-            share
-            for share in swept.stores
-            if share.fate != "live" and share.reason != "no trace id"
-        ],
-        anonymized=swept.anonymized if apply else len(plan.authors) + len(attached),
-        exports=exports,
-        problems=swept.problems,
-        request=request.id if apply else None,
-        receipt=swept.receipt,
-    )
+
+    def _no_match(self) -> str:
+        if not self._earlier:
+            return _NOTHING_MATCHES
+        return f"{_NOTHING_MATCHES}. An erasure was run for it before, as {self._earlier[-1].id}"
+
+    def _nothing_to_preview(self) -> list[str]:
+        lines = [f"{self._no_match()}. --apply files the request for logs that arrive late."]
+        if not self._person.in_other_tenants:
+            lines += leftovers(self._sweeper.stores, self._search.user)
+        for export in self._exports:
+            lines.append(f"{export.id}, to {export.recipient or 'no named recipient'}, held them")
+        return lines
 
 
-def _out_of_reach(stores: Mapping[str, Store], person: Person) -> list[str]:
-    ids = {id for id in map(link_id, person.ids) if id}
-    shared = (
-        f"{len(person.shared):,} of their traces name someone else too, and are kept; "
-        "add --include-shared to erase those whole"
-    )
-    return [shared] * bool(person.shared) + [
-        f"store {name}: a record that cannot be read names this user; `governance sweep` says where"
-        for name, store in stores.items()
-        if isinstance(store, FolderStore) and not store.mentioned.isdisjoint(ids)
-    ]
-
-
-def _leftovers(stores: Mapping[str, Store], user: str) -> list[str]:
-    """A short id is the value of too many other things for a search to mean anything."""
-    return [
-        f"{place} still has this id, in a field that does not say whose the record is; "
-        "if it does, name it as a `subject` or `author` in a profile and erase again"
-        for store in stores.values()
-        if isinstance(store, FolderStore) and len(user) >= 4
-        for place in store.places_of(user)
-    ]
-
-
-def _judge_for(judge: Judge, request: ErasureRequest, person: Person) -> Judge:
-    """One that erases all that is theirs now, whatever its time, and no one else's."""
-    earlier = [one for one in judge.requests if one.user == request.user and one != request]
-    ids = {one.id for one in earlier}
-    traces = {trace: id for trace, id in judge.erased_traces.items() if id in ids}
-    traces |= {judge.fingerprint("trace", key): request.id for key in person.keys}
-    as_authors = [replace(request, user=judge.fingerprint("user", id), at=inf) for id in person.ids]
-    return replace(judge, requests=[*as_authors, *earlier], erased_traces=traces)
-
-
-def _was_interrupted(sweeper: Sweeper, person: Person) -> bool:
-    """Whether an earlier request of theirs has left records that no longer name them."""
-    judge = sweeper.judge()
-    theirs = {
-        request.id
-        for request in judge.requests
-        if request.user == judge.fingerprint("user", person.ids[0])
-    }
-    entries = sweeper.inventory.entries() if theirs else ()
-    return (bool(theirs) and sweeper.resumed) or any(
-        judge.erasure(key, trace) in theirs for key, trace in entries
-    )
-
-
-def _past_exports(state: State, person: Person) -> list[PastExport]:
-    found = {
-        export.id: export
-        for id in person.all_ids
-        for export in state.exports.holding(state.keys.fingerprint("user", id))
-    }
-    return [
-        PastExport(
-            one.id, iso_time(one.time), one.recipient, one.role, one.output, bool(one.deleted)
-        )
-        for one in found.values()
-    ]
-
-
-def _nothing_matches(exports: list[PastExport], earlier: list[ErasureRequest]) -> str:
-    why = (
-        f"they were erased under {earlier[-1].id}"
-        if earlier
-        else "ids match exactly, case included"
-    )
-    message = f"no store holds a trace or feedback of this user; {why}"
-    copies = ", ".join(f"{one.id} (to {one.recipient or 'no named recipient'})" for one in exports)
-    return f"{message}. These past exports held them: {copies}" if exports else message
+def _kept(person: Person, erased: set[str]) -> set[str]:
+    return (person.keys - erased) | person.shared | person.unsure.keys()

@@ -82,8 +82,8 @@ class Scheduler:
             )
         counts = ", ".join(f"{number} {fate}" for fate, number in report.traces.items())
         log.info("%s: %s", "swept" if report.applied else "not applied", counts)
-        for problem in report.problems:
-            log.warning("%s", problem)
+        for message in (*report.problems, *report.notes):
+            log.warning("%s", message)
         if not self._stop.is_set():
             self._remember(last=started, **({"success": time.time()} if report.complete else {}))
         self._metrics.observe(report, preview_only=bool(change))

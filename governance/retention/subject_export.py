@@ -1,35 +1,26 @@
-"""A person's conversations, as JSON and as a page that they can read."""
+"""Gives a person their data, as JSON and as a page that they can read."""
 
 import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from governance.errors import GovernanceError
 from governance.formats.catalog import MANIFEST_FORMAT
-from governance.formats.facts import exact_id
-from governance.formats.records import Record
 from governance.formats.times import iso_time
 from governance.locations import STANDARD, PathLike
-from governance.retention.disclosure import Discloser, Stored, stored_records
+from governance.retention.attached import keys_judged
+from governance.retention.conversations import conversations, page
+from governance.retention.disclosure import Discloser, is_review
 from governance.retention.plan import Inventory
+from governance.retention.stored import Stored, stored_records
 from governance.retention.stores import open_stores
-from governance.retention.subjects import Person, find_person
+from governance.retention.subjects import Person, Search, find_person
 from governance.retention.sweeper import Sweeper
 from governance.sanitize.destination import Destination
-from governance.sanitize.places import Places, leaves
+from governance.state import State
 from governance.workspace import Workspace
-
-_SPEAKERS = {
-    "prompt": "You",
-    "response": "Assistant",
-    "tool_input": "Sent to a tool",
-    "tool_output": "Returned by a tool",
-    "feedback_text": "Feedback",
-}
 
 
 def export_subject(
@@ -39,51 +30,41 @@ def export_subject(
     *,
     tenant: str | None = None,
     all_tenants: bool = False,
+    include_unsure: bool = False,
     workers: int | None = None,
 ) -> dict[str, Any]:
     """The person's data. With `out`, also write it to that folder as JSON and as a page.
 
-    `problems` in the result says where records could not be read, and is not written to `out`.
+    `problems` and `notes` in the result say what was left out, and are not written to `out`.
     """
+    search = Search(user, tenant, all_tenants, include_unsure=include_unsure)
     workspace = Workspace.configured(config)
     sources = workspace.required_config.spec.stores
-    folder = out and Destination(f"{os.fspath(out)}/", [STANDARD], overwrite=False)
+    folder = Destination(f"{os.fspath(out)}/", [STANDARD], overwrite=False) if out else None
     with open_stores(workspace, workers) as stores:
         originals = {name: store for name, store in stores.items() if not sources[name].sanitized}
         sweeper = Sweeper(workspace, originals, time.time())
         sweeper.read(recover=False)
         inventory = sweeper.inventory
-        person = find_person(workspace, inventory, user, tenant, all_tenants)
-        found = list(
-            _theirs(
-                stored_records(originals, _keys(inventory, person), workspace.catalog),
-                inventory,
-                person,
-            )
-        )
-    attached = _attached(workspace, inventory, person, user)
+        person = find_person(workspace, inventory, search)
+        stored = stored_records(originals, _keys(inventory, person), workspace.catalog, person.ids)
+        found = [one for one in stored if _is_theirs(one, inventory, person)]
+    attached = _attached(workspace.state, inventory, person, search)
+    doubts = person.doubts("left out")
     if not found and not attached:
-        raise GovernanceError("no store holds a trace or feedback of this user; ids match exactly")
-    discloser = Discloser(
-        user, _others(inventory, person), [one.record for one in found], workspace.keys()
-    )
+        nothing = "no store holds a trace or feedback of this user; ids match exactly"
+        raise GovernanceError("\n".join(doubts or [nothing]))
+    records, others = [one.record for one in found], _others(inventory, person)
+    discloser = Discloser(person.ids, others, records, workspace.keys(), include_unsure)
     data = {
         "user": user,
         "created": iso_time(time.time()),
-        "conversations": _conversations(found, inventory, person, discloser),
+        "conversations": conversations(found, inventory, person.keys | person.shared, discloser),
         "attached_feedback": attached,
     }
-    files = {
-        "conversations.json": json.dumps(data, indent=2, ensure_ascii=False),
-        "conversations.html": _page(data),
-    }
-    _deliver(
-        workspace,
-        user,
-        {name: text.encode(errors="replace") for name, text in files.items()},
-        folder or None,
-    )
-    return data | {"problems": sweeper.report.problems}
+    _deliver(workspace.state, data, folder)
+    notes = [] if include_unsure else _unsigned(found)
+    return data | {"problems": sweeper.report.problems + doubts, "notes": notes}
 
 
 def _keys(inventory: Inventory, person: Person) -> set[str]:
@@ -91,19 +72,10 @@ def _keys(inventory: Inventory, person: Person) -> set[str]:
     return {*person.keys, *person.shared, *person.remarked_on, *about_theirs}
 
 
-def _theirs(records: Iterator[Stored], inventory: Inventory, person: Person) -> Iterator[Stored]:
+def _is_theirs(stored: Stored, inventory: Inventory, person: Person) -> bool:
     """Of someone else's trace, only the records that this person wrote."""
-    for stored in records:
-        facts = stored.record.facts
-        names_them = not set(person.ids).isdisjoint(
-            facts.authors if facts.remark else facts.subjects
-        )
-        value = stored.record.value  # a table's own columns are in no profile
-        names_them |= isinstance(value, dict) and person.ids[0] in map(exact_id, value.values())
-        if names_them or (
-            inventory.get(stored.key) and inventory.owner(stored.key)[0] in person.keys
-        ):
-            yield stored
+    named = stored.facts.authors if stored.facts.remark else stored.facts.subjects
+    return not person.ids.isdisjoint(named) or inventory.owner(stored.key)[0] in person.keys
 
 
 def _others(inventory: Inventory, person: Person) -> set[str]:
@@ -113,70 +85,41 @@ def _others(inventory: Inventory, person: Person) -> set[str]:
         for key, trace in inventory.entries()
         for id in (*trace.authors, *(() if key in person.keys else trace.subjects))
     }
-    return ids - set(person.ids)
+    return ids - person.ids
 
 
 def _attached(
-    workspace: Workspace, inventory: Inventory, person: Person, user: str
+    state: State, inventory: Inventory, person: Person, search: Search
 ) -> list[dict[str, Any]]:
     """Their own words, and only the rating of anyone else's."""
-    author = workspace.state.keys.fingerprint("user", user)
-    return [
-        {"trace": one.trace, "kind": one.kind, "time": iso_time(one.time), "rating": one.rating}
-        | ({"category": one.category, "message": one.message} if one.author == author else {})
-        for one in workspace.state.signals.list()
-        if one.author == author or not person.keys.isdisjoint(inventory.traces_named(one.trace))
-    ]
+    author, keys = state.keys.fingerprint("user", search.user), _keys(inventory, person)
+    listed = []
+    for one in state.signals.list():
+        judged = [key for key in keys_judged(inventory, one.trace) if key in keys]
+        on_theirs = any(inventory.owner(key)[0] in person.keys for key in judged)
+        if on_theirs or (judged and one.author == author):
+            entry = {"trace": one.trace, "kind": one.kind, "time": iso_time(one.time)}
+            words = {"category": one.category, "message": one.message}
+            is_theirs = one.author == author if one.author else search.include_unsure
+            listed.append(entry | {"rating": one.rating} | (words if is_theirs else {}))
+    return listed
 
 
-def _conversations(
-    found: list[Stored], inventory: Inventory, person: Person, discloser: Discloser
-) -> list[dict[str, Any]]:
-    conversations: dict[str | None, dict[str, Any]] = {}
-    places, theirs = Places(), person.keys | person.shared
-    for stored in sorted(
-        found, key=lambda one: one.record.facts.time or inventory.owner(one.key)[1].newest
-    ):
-        id, trace = inventory.owner(stored.key)
-        session = (trace.sessions or (id.split("\0")[0],))[0] if id in theirs else None
-        conversation = conversations.setdefault(
-            session, {"session": session, "turns": [], "records": []}
-        )
-        value = discloser.disclose(stored.record)
-        conversation["records"].append({"store": stored.store, "record": value})
-        for turn in _turns(places, stored.record, value):
-            # Formats repeat a message in several fields, and the history in each request.
-            said = {key: turn[key] for key in ("speaker", "text")}
-            if all(said.items() - earlier.items() for earlier in conversation["turns"][-50:]):
-                conversation["turns"].append(turn)
-    return list(conversations.values())
+def _unsigned(found: list[Stored]) -> list[str]:
+    number = sum(is_review(one.facts) and not one.facts.authors for one in found)
+    note = (
+        f"feedback that names no author is given without its words ({number:,}); "
+        "add --include-unsure if only your users write feedback"
+    )
+    return [note] if number else []
 
 
-def _turns(places: Places, record: Record, value: Any) -> Iterator[dict[str, Any]]:
-    assert record.type
-    texts: dict[str, list[str]] = {}
-    for leaf in leaves(places.root(record.type), value):
-        stated = leaf.place.stated
-        if stated in _SPEAKERS or (stated == "unclassified" and " " in str(leaf.value)):
-            plain = stated in ("prompt", "response", "feedback_text")
-            if not (plain and leaf.hint.key in ("role", "type")):
-                text = str(leaf.value) if plain else f"{leaf.hint.key}: {leaf.value}"
-                texts.setdefault(_SPEAKERS.get(stated, "Also recorded"), []).append(text)
-    when = iso_time(record.facts.time) if record.facts.time else None
-    for speaker, lines in texts.items():
-        yield {"time": when, "speaker": speaker, "text": "\n".join(dict.fromkeys(lines))}
-
-
-def _page(data: dict[str, Any]) -> str:
-    from jinja2 import Template
-
-    template = Path(__file__).with_name("conversations.html").read_text("utf-8")
-    return str(Template(template, autoescape=True).render(data))
-
-
-def _deliver(
-    workspace: Workspace, user: str, files: dict[str, bytes], folder: Destination | None
-) -> None:
+def _deliver(state: State, data: dict[str, Any], folder: Destination | None) -> None:
+    texts = {
+        "conversations.json": json.dumps(data, indent=2, ensure_ascii=False),
+        "conversations.html": page(data),
+    }
+    files = {name: text.encode(errors="replace") for name, text in texts.items()}
     listed = [
         {"name": name, "bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
         for name, content in files.items()
@@ -185,7 +128,7 @@ def _deliver(
         {"format": MANIFEST_FORMAT, "version": 1, "role": "subject", "files": listed}, indent=2
     ).encode()
     # Its path may well be named after the person, so the register does not keep it.
-    workspace.state.exports.add(
+    state.exports.add(
         role="subject",
         recipient="the person themselves",
         purpose="subject export",
@@ -194,7 +137,7 @@ def _deliver(
         manifest_hash=hashlib.sha256(manifest).hexdigest(),
         policy_hash=None,
         key_id=None,
-        subjects=[user],
+        subjects=[data["user"]],
     )
     if folder:
         with folder.staging():

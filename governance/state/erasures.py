@@ -35,8 +35,12 @@ class Erasures(Register):
         rows = self._database.rows("SELECT id, user, tenant, at FROM erasures ORDER BY at")
         return [ErasureRequest(*map(self._opened, row)) for row in rows]
 
+    def of(self, user: str) -> list[ErasureRequest]:
+        fingerprint = self._vault.fingerprint("user", user)
+        return [request for request in self.all() if request.user == fingerprint]
+
     def note_traces(self, request_id: str, trace_fingerprints: Iterable[str]) -> None:
-        """Remember whose these traces were, for late records that carry no user id."""
+        """Remember whose these traces or sessions were, for late records that carry no user id."""
         with self._database.transaction() as connection:
             connection.executemany(
                 "INSERT OR REPLACE INTO erased_traces VALUES (?, ?)",
@@ -44,5 +48,5 @@ class Erasures(Register):
             )
 
     def traces(self) -> dict[str, str]:
-        """The id of the request that covers each trace fingerprint."""
+        """The id of the request that covers each fingerprint of a trace or a session."""
         return dict(self._database.rows("SELECT trace, request FROM erased_traces"))

@@ -9,13 +9,21 @@ from governance.formats.facts import Facts
 
 UNTRACED = "\0untraced"
 
+SHORTEST_SEARCHED_ID = 4
+"""A shorter one is the value of too many other things for a search to mean anything."""
+
 
 def key_of(facts: Facts) -> str | None:
-    """`Facts.key`, or for a record with a user and no trace, a name by which to erase it."""
+    """`Facts.key`, or for a record of no trace, a name by which to erase its user or session."""
     if key := facts.key:
         return key
     people = facts.authors if facts.remark else facts.subjects
-    return "\0".join([UNTRACED, facts.tenant or "", *people]) if people else None
+    owner = people or (facts.session and ("", facts.session))
+    return "\0".join([UNTRACED, facts.tenant or "", *owner]) if owner else None
+
+
+def has_only_a_session(key: str) -> bool:
+    return key.startswith(UNTRACED) and not key.split("\0")[3]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Erasure, subject export, and the way back from tokens and pseudonyms."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,12 @@ from tests.support import event, feedback, read_lines, run, write_lines
 
 ANN, BOB = "ann-7c1", "ann-7c12"
 FUTURE = "2099-01-01T00:00:00Z"
+SESSION = "session-4f9a2c71"
+
+
+def step(trace, time=YOUNG, session=SESSION, uid=None, **more):
+    fields = {"trace_id": trace, "timestamp": time, "session_id": session, "uid": uid, **more}
+    return {key: value for key, value in fields.items() if value} | {"prompt": "Hello"}
 
 
 def erase(*options, user=ANN, expect=0):
@@ -59,8 +66,103 @@ def test_an_unreadable_line_that_names_them_is_reported(people):
 
 @pytest.mark.parametrize("user", ["ann", "ANN-7C1", "ann-7c1 "])
 def test_an_id_that_matches_nothing_is_no_success(people, user):
-    assert "match exactly" in erase("--apply", user=user, expect=2).err
+    assert "match exactly" in erase(user=user, expect=2).err
+    for _ in range(2):
+        said = erase("--apply", user=user, expect=3).err
+        assert "match exactly" in said and "Erased" not in said
+    people.sweep(expect=3)
     assert len(people.traces()) == 6
+
+
+def test_a_request_that_comes_before_the_logs_erases_them_when_they_arrive(site):
+    erase("--apply", expect=3)
+    site.write(step("late", uid=ANN), step("nameless"), step("new", FUTURE, "other", uid=ANN))
+    site.sweep()
+    assert site.traces() == ["new"]
+
+
+def test_what_names_no_user_goes_with_a_session_that_is_theirs_alone(site):
+    shared = "session-of-two-77"
+    staying = [
+        step("his", session=shared, uid=BOB),
+        step("either", session=shared),
+        step(None, session=shared),
+        step("a stranger's", session="session-of-nobody-3"),
+    ]
+    hers = [step("hers", uid=ANN), step("hers too", session=shared, uid=ANN), step("a"), step(None)]
+    site.write(*hers, *staying)
+    run("feedback", "add", SESSION, "--rating", "1", "--message", "about her")
+    exported = run("subject", "export", "--user", ANN, expect=3).json
+    assert sum(len(one["records"]) for one in exported["conversations"]) == len(hers)
+    assert len(exported["attached_feedback"]) == 1
+
+    assert erase("--apply").json["traces"]["deleted"] == 3
+    assert read_lines("logs/a.jsonl") == staying
+    assert run("feedback", "list", "--json").json["feedback"] == []
+
+    site.write(step("late"), step(None), step("afterwards", FUTURE))
+    site.sweep(expect=None)
+    assert site.traces() == ["afterwards"]
+
+
+def test_a_hold_on_the_person_keeps_their_nameless_records_until_its_release(site):
+    site.write(step(None, uid=ANN), step("nameless"), step(None))
+    hold = run("hold", "add", "--user", ANN, "--reason", "case 7").out.strip()
+    erase("--apply", expect=3)
+    site.sweep(expect=3)
+    assert len(site.traces()) == 3
+    run("hold", "release", hold)
+    site.sweep(expect=None)
+    assert site.traces() == []
+
+
+def test_erasing_a_shared_trace_does_not_make_its_session_theirs(site):
+    site.write(step("both", uid=ANN), step("both", uid=BOB), step("either"))
+    erase("--apply", "--include-shared", expect=3)
+    site.sweep()
+    assert site.traces() == ["either"]
+
+
+@pytest.mark.parametrize(
+    ("sure", "unsure", "options", "why"),
+    [
+        ({"session": "default"}, {"session": "default"}, [], "name no user"),
+        ({"session": "17"}, {"session": "17"}, [], "name no user"),
+        ({"tenant": "acme"}, {"uid": ANN}, ["--tenant", "acme"], "name no tenant"),
+        ({"email": "ann@example.org"}, {"email": "ann@example.org"}, [], "another id"),
+    ],
+)
+def test_what_only_may_be_theirs_is_kept_and_reported_until_it_is_included(
+    site, sure, unsure, options, why
+):
+    site.write(step("sure", uid=ANN, **sure), step("unsure", **unsure), step("his", YOUNG, 2, BOB))
+    exported = run("subject", "export", "--user", ANN, *options, expect=3)
+    assert why in exported.err and '"unsure"' not in exported.out
+    assert why in erase("--apply", *options, expect=3).err
+    site.sweep()
+    assert site.traces() == ["unsure", "his"]
+
+    hold = run("hold", "add", "--trace", "unsure", "--reason", "case 7").out.strip()
+    assert erase("--apply", "--include-unsure", *options, expect=3).json["traces"]["held"] == 1
+    run("hold", "release", hold)
+    site.sweep()
+    assert site.traces() == ["his"]
+
+
+def test_an_id_that_others_have_too_is_not_taken_for_another_of_theirs(site):
+    login = {"email": "service@example.org"}
+    users = {"hers": ANN, "his": BOB, "the service's": None}
+    site.write(*(step(trace, session=trace, uid=uid, **login) for trace, uid in users.items()))
+    erase("--apply", "--include-unsure")
+    assert site.traces() == ["his", "the service's"]
+
+
+def test_feedback_of_theirs_on_a_trace_with_no_tenant_is_unsure_too(site):
+    site.write(step("hers", uid=ANN, tenant="acme"), step("his", YOUNG, 2, BOB))
+    run("feedback", "add", "his", "--rating", "1", "--author", ANN, "--message", "her words")
+    assert "name no tenant" in erase("--apply", "--tenant", "acme", expect=3).err
+    assert erase("--apply", "--tenant", "acme", "--include-unsure").json["anonymized"] == 1
+    assert site.traces() == ["his"]
 
 
 def test_an_id_in_several_tenants_needs_a_choice(site):
@@ -110,9 +212,18 @@ def copies(site):
 
 
 def test_erasure_reaches_a_copy_by_pseudonym_and_names_past_exports(copies):
-    report = erase("--apply").json
-    assert [one["recipient"] for one in report["exports"]] == ["acme"]
+    run("sanitize", "raw", "--role", "external", "--recipient", "other", "-o", "copy-sent")
+    exports = erase("--apply").json["exports"]
+    assert [(e["recipient"], e["erased_in"]) for e in exports] == [
+        ("acme", "copy"),
+        ("other", None),
+    ]
     assert [record["traceId"] for record in read_lines("copy/a.jsonl")] == ["his"]
+
+
+def test_a_copy_in_which_a_hold_keeps_them_is_not_listed_as_erased(copies):
+    run("hold", "add", "--trace", "hers", "--reason", "case 7")
+    assert [one["erased_in"] for one in erase("--apply", expect=3).json["exports"]] == [None]
 
 
 def test_a_hold_on_a_user_reaches_a_copy(copies):
@@ -147,12 +258,47 @@ def test_a_subject_export_has_their_words_and_no_one_elses_ids_or_secrets(site):
     data, page = (Path(f"out/conversations.{kind}").read_text() for kind in ("json", "html"))
     assert json.loads(data)["conversations"][0]["turns"][0]["text"] == typed
     for text in (data, page):
-        assert all(own in text for own in ("ann@example.org", "4A", "her remark", "a rude answer"))
+        assert all(own in text for own in ("ann@example.org", "4A", "her remark"))
         assert not any(
-            other in text for other in (BOB, "bob@", "reviewer-9", "Hn4Tq8", "refunds", "his own")
+            other in text
+            for other in (BOB, "bob@", "reviewer-9", "Hn4Tq8", "refunds", "his own", "rude")
         )
     assert "<script>" not in page
     run("subject", "export", "--user", "nobody", expect=2)
+
+
+def test_a_subject_export_has_every_rating_but_only_their_own_comments(site):
+    site.write(
+        step("hers", uid=ANN, feedback={"rating": 1, "reviewer": BOB, "comment": "inline by him"}),
+        feedback("hers", 2, user=BOB, message="logged by him", detail="more by him"),
+        feedback("hers", 3, user=ANN, message="logged by her"),
+        feedback("hers", 4, message="logged unsigned"),
+    )
+    for words, author in (("by him", BOB), ("by her", ANN), ("unsigned", "")):
+        run("feedback", "add", "hers", "--rating=5", f"--message=added {words}", "--author", author)
+    usual = run("subject", "export", "--user", ANN)
+    assert re.findall(r'"rating": (\d)', usual.out) == list("1234555")
+    assert "logged by her" in usual.out and "added by her" in usual.out
+    assert "unsigned" not in usual.out and "names no author" in usual.err
+    more = run("subject", "export", "--user", ANN, "--include-unsure").out
+    assert "logged unsigned" in more and "added unsigned" in more
+    assert "by him" not in usual.out + more
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("feedback", "add", "--rating=1"),
+        ("memory", "add"),
+        ("hold", "add", "--reason=7", "--trace"),
+    ],
+)
+def test_an_id_that_keeps_nothing_is_pointed_out_at_once(site, command):
+    site.write(step("trace-1", response_id="response-1"))
+    for id in ("trace-1", "response-1"):
+        assert "warning" not in run(*command, id).err
+    assert "no stored trace has this id" in run(*command, "trace-l").err
+    assert "warning" not in run(*command, "trace-l", "--no-check").err
 
 
 def test_reveal_needs_a_role_and_a_reason_and_is_audited(site):

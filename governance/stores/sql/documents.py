@@ -4,17 +4,37 @@ import base64
 import json
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, time
 from typing import Any
 
-from governance.formats.facts import target_key
+from governance.formats.facts import Facts, exact_id, target_key
 from governance.stores.base import UNTRACED
 from governance.stores.sql.catalog import Family
+from governance.stores.sql.fields import parse_all
 from governance.stores.sql.ledger import Ledger, owner_in
 from governance.stores.sql.reading import Reader
+from governance.stores.sql.tables import Selection, Table
 
 Document = tuple[str | None, str, dict[str, Any]]
 """The trace id as `link_id` spells it, the table's name, and the row."""
+
+
+@dataclass
+class Row:
+    table: Table
+    facts: Facts
+    """Only its links and its people."""
+    value: dict[str, Any]
+
+    def drop_feedback_text(self) -> None:
+        for path in parse_all(self.table.mapping.text):
+            holder: Any = self.value
+            *outer, last = path.pointer or path.column, *path.keys
+            for key in outer:
+                holder = holder.get(key) if isinstance(holder, dict) else None
+            if isinstance(holder, dict):
+                holder.pop(last, None)
 
 
 def documents(readers: Sequence[Reader], traces: Set[str] | None) -> Iterator[Document]:
@@ -30,17 +50,29 @@ def documents(readers: Sequence[Reader], traces: Set[str] | None) -> Iterator[Do
             ledger.blanks |= reader.blanks
         selection = ledger.select(ledger.entries)
         selection.untraced = [owner_in(key) for key in traces if key.startswith(UNTRACED)]
+    for row in rows(readers, selection):
+        yield row.facts.trace or owners.get(row.facts.key), row.table.name, row.value
+
+
+def rows(readers: Sequence[Reader], selection: Selection | None) -> Iterator[Row]:
     for reader in readers:
-        table = reader.table
-        columns = table.info.columns
-        query = reader.with_links(columns).order_by(
-            *(table.sql.c[c] for c in table.info.primary_key)
-        )
+        table, mapping = reader.table, reader.table.mapping
+        columns, users = table.info.columns, len(mapping.user)
+        # Attachments and saved copies are remarks too, but they judge nothing.
+        kinds = {one.mapping.kind for one in table.lineage}
+        judges = mapping.feedback_rows or kinds & {"feedback", "score"}
+        people = (table.id(one).label(None) for one in mapping.user + mapping.author)
+        query = reader.with_links(columns).add_columns(table.is_remark.label(None), *people)
+        query = query.order_by(*(table.sql.c[name] for name in table.info.primary_key))
         for row in table.db.stream(query.where(table.within(selection)) if selection else query):
+            cells, (is_remark, *ids) = row[3 : 3 + len(columns)], row[3 + len(columns) :]
             facts, _ = reader.linked(*row[:3])
-            cells = zip(columns.items(), row[3:], strict=True)
-            document = {name: plain(value, column.family) for (name, column), value in cells}
-            yield facts.trace or owners.get(facts.key), table.name, document
+            facts.remark = bool(is_remark)
+            facts.subjects = tuple(filter(None, map(exact_id, ids[:users])))
+            facts.authors = tuple(filter(None, map(exact_id, ids[users:])))
+            facts.signals = ("feedback",) if facts.remark and judges else ()
+            named = zip(columns.items(), cells, strict=True)
+            yield Row(table, facts, {name: plain(cell, c.family) for (name, c), cell in named})
 
 
 def _owners_of_aliases(readers: Sequence[Reader], traces: Set[str] | None) -> dict[str | None, str]:

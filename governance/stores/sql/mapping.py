@@ -109,8 +109,11 @@ class TableMapping(Model):
         if self.parent and (self.trace or self.target):
             raise ValueError("with `parent`, leave out `trace` and `target`")
         if self.kind == "sessions":
-            if not self.session or self.model_fields_set - {"kind", "optional", "session"}:
-                raise ValueError("a table of sessions takes `session` and nothing else")
+            allowed = {"kind", "optional", "session", "user", "tenant", "time"}
+            if not self.session or self.model_fields_set - allowed:
+                raise ValueError(
+                    "a table of sessions takes `session`, and may have `user`, `tenant` and `time`"
+                )
         elif self.kind == "records":
             if not self.parent and not (self.trace and self.time):
                 raise ValueError("records need `trace` and `time`, or `parent`")

@@ -8,14 +8,16 @@ from zoneinfo import ZoneInfo
 from governance.errors import StoreError
 from governance.formats.facts import Facts
 from governance.formats.times import LATEST_ZONE
-from governance.stores.base import Confirm, Order, Removal
+from governance.stores.base import UNTRACED, Confirm, Order, Removal, has_only_a_session
 from governance.stores.sql.catalog import Catalog
 from governance.stores.sql.connect import open_database
-from governance.stores.sql.documents import Document, documents
+from governance.stores.sql.documents import Document, Row, documents, rows
 from governance.stores.sql.mapping import SqlSource
 from governance.stores.sql.reading import Reader
 from governance.stores.sql.references import References
 from governance.stores.sql.removing import Remover
+from governance.stores.sql.search import leftovers
+from governance.stores.sql.sessions import UnusedSessions
 from governance.stores.sql.survey import Survey
 from governance.stores.sql.tables import Table, bind_tables, holding_rows
 
@@ -41,7 +43,9 @@ class SqlStore:
         catalog, tables = self._bind()
         references = References(self._db, catalog.foreign_keys, tables, self._mapping.ignore)
         survey = Survey(self._db, self._readers(tables))
+        self._unused = UnusedSessions(self._db, tables.values(), references, self._zone)
         yield from survey.read()
+        yield from self._unused.read()
         self._last_read = survey, references
 
     def read_new(self) -> Iterator[Facts]:
@@ -56,14 +60,37 @@ class SqlStore:
 
     def undeletable(self, keys: Set[str]) -> dict[str, str]:
         survey, references = self._surveyed()
+        cause = f"store {self.name}: rows with a session but no trace or user cannot be deleted"
+        stuck = {
+            key: cause for key in keys if has_only_a_session(key) if key in survey.ledger.entries
+        }
         if not references.may_pin:
-            return {}
+            return stuck
         here = {key for key in keys if key in survey.ledger.entries}
         with self._db.reading():
-            return references.pinned(survey.readers, here, survey.ledger.select(here))
+            return stuck | references.pinned(survey.readers, here, survey.ledger.select(here))
 
     def remove(self, order: Order, confirm: Confirm) -> Removal:
-        return Remover(*self._surveyed(), confirm).carry_out(order)
+        removal = Remover(*self._surveyed(), confirm).carry_out(order)
+        self._unused.remove(order.keys, confirm, removal)
+        return removal
+
+    def leftovers(self, user: str) -> list[str]:
+        """Each column, in any table, that has this id."""
+        return list(leftovers(self._db, user, self._mapping.ignore))
+
+    def rows(self, keys: Set[str]) -> Iterator[tuple[str, Row]]:
+        """Each row under these keys, with its key."""
+        survey, _ = self._surveyed()
+        here = {key for key in keys if key in survey.ledger.entries}
+        untraced = {key for key in here if key.startswith(UNTRACED)}
+        with self._db.reading():
+            # The children of an untraced row do not say which key they are under.
+            for group in filter(None, [here - untraced, *({key} for key in sorted(untraced))]):
+                selection = survey.ledger.select(group)
+                selection.stretches.clear()
+                for row in rows(survey.readers, selection):
+                    yield row.facts.key or min(group), row
 
     def documents(self, traces: Set[str] | None = None) -> Iterator[Document]:
         """Each row of these traces, or of all, with JSON parsed and times as ISO text."""

@@ -27,6 +27,7 @@ TIME = (
 )
 USER = (r"uid|user_?id|end_?user_?id", r"user|user_?name|user_email|customer_id|caller\w*")
 SESSION = (r"(session|conversation|thread|chat)_?r?id", r"session|conversation|thread")
+TENANT = r"(tenant|org|organi[sz]ation|workspace)(_?id)?"
 ALIAS = r"(span|response|completion|message|generation|observation)_?id"
 RATING = r"(user_)?(rating|feedback|vote|thumbs?(_up|_down)?|liked)(_(score|value|rating|text))?"
 SAVED = r"(is_)?(saved|bookmarked|starred|pinned|favou?rite)"
@@ -85,7 +86,7 @@ def describe_records(table: Sample, guess: Guess) -> None:
         user=table.first(*USER, deepest=4),
         session=table.first(*SESSION),
         agent=table.first(r"agent_?(id|name)|agent|owning_rid|app_name", deepest=2),
-        tenant=table.first(r"(tenant|org|organi[sz]ation|workspace)(_?id)?", deepest=2),
+        tenant=table.first(TENANT, deepest=2),
         evaluation=table.first(r"is_eval(uation)?", deepest=2),
         aliases=spelled(table.named(ALIAS, deepest=3)),
         memory=table.first(SAVED, deepest=2),

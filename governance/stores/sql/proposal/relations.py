@@ -103,14 +103,17 @@ class Guesser:
             return
         guess = self._guesses[sessions.name] = Guess()
         guess.offer(kind="sessions", session=join_names(*key.referred_columns))
+        user = sessions.first(*columns.USER)
         if rating := sessions.first(columns.RATING, columns.SAVED, deepest=1):
             guess.offer(kind="feedback")
             guess.ask("feedback", f"{rating}, if it keeps the session's traces")
         else:
             guess.notes["kind"] = "a row goes with the last trace of its session"
+            if user:
+                tenant = sessions.first(columns.TENANT, deepest=2)
+                guess.offer(user=user, tenant=tenant, time=spelled(times_of(sessions)))
         member, pointer = self._guesses[key.table], join_names(*key.columns)
         member.offer(session=pointer)
-        user = sessions.first(*columns.USER)
         if user and key.table in self._records and "user" not in member.entry:
             member.offer(user=f"{pointer} -> {join_names(sessions.name)}.{user}")
 

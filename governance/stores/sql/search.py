@@ -1,0 +1,66 @@
+"""Looks for a user's id in every table, mapped or not."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+
+import sqlalchemy as sa
+
+from governance.errors import StoreError
+from governance.stores.base import SHORTEST_SEARCHED_ID
+from governance.stores.sql.catalog import TableInfo
+from governance.stores.sql.database import Database, Test
+from governance.stores.sql.proposal.columns import AUTHOR
+from governance.stores.sql.proposal.samples import snake
+
+_ABOUT_A_USER = re.compile(rf"(.*_)?({'|'.join(AUTHOR)}|owner(_id)?)")
+
+
+def leftovers(db: Database, user: str, ignored: Collection[str]) -> Iterator[str]:
+    with db.reading():
+        tables = db.catalog().tables
+    for table, info in tables.items():
+        try:
+            columns = _columns_with(db, table, info, user)
+        except StoreError:
+            if table not in ignored:
+                yield (
+                    f"{db.label}: table {table} could not be searched for this id; "
+                    "let this role read it, or list it under `ignore`"
+                )
+            continue
+        for column in columns:
+            yield (
+                f"{db.label}: {table}.{column} still has this id; "
+                "map it as a `user` or `author` and erase again, or remove those rows yourself"
+            )
+
+
+def _columns_with(db: Database, table: str, info: TableInfo, user: str) -> list[str]:
+    """A number or a short id may be anything, so it counts only in a column named for users."""
+    is_telling = len(user) >= SHORTEST_SEARCHED_ID and not user.isdecimal()
+    names = [
+        name
+        for name, column in info.columns.items()
+        if column.family != "time"
+        if is_telling or _ABOUT_A_USER.fullmatch(snake(name)) or _is_their_key(table, name, info)
+    ]
+    if not names:
+        return []
+    found = (sa.func.count(sa.case((_has(name, user), 1))) for name in names)
+    with db.reading():
+        counts = db.run(sa.select(*found).select_from(sa.table(sa.quoted_name(table, True)))).one()
+    return [name for name, count in zip(names, counts, strict=True) if count]
+
+
+def _is_their_key(table: str, column: str, info: TableInfo) -> bool:
+    """As in `users.id`."""
+    singular = f"{snake(table).removesuffix('s')}_id"
+    return info.primary_key == (column,) and bool(_ABOUT_A_USER.fullmatch(singular))
+
+
+def _has(column: str, user: str) -> Test:
+    """As the whole value, or as a whole string in JSON. LIKE would ignore case in SQLite."""
+    text = sa.cast(sa.column(sa.quoted_name(column, True)), sa.Text)
+    spellings = {json.dumps(user), json.dumps(user, ensure_ascii=False)}
+    return sa.or_(text == user, *(sa.func.replace(text, one, "") != text for one in spellings))
