@@ -90,7 +90,9 @@ class Postgres:
     @contextmanager
     def filled(self, shape: Shape) -> Iterator[str]:
         with self.copy("template0") as url:
-            _run(url, *_filling(shape, "timestamptz", "to_timestamp({})"), "VACUUM ANALYZE")
+            # Autovacuum would do either side's clean-up for it, at a moment of its own choosing.
+            by_hand = "ALTER TABLE events SET (autovacuum_enabled = false)", "VACUUM ANALYZE"
+            _run(url, *_filling(shape, "timestamptz", "to_timestamp({})"), *by_hand)
             yield str(sa.make_url(url).database)
 
     @contextmanager

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context, parent_process
 from typing import Any, NamedTuple
 
@@ -69,11 +70,12 @@ def _died() -> GovernanceError:
 
 
 def _pack(value: object, slot: int | None, slots: list[mmap.mmap]) -> _Parcel:
-    content = pickle.dumps(value)
-    if slot is None or len(content) > _SLOT_BYTES:
-        return _Parcel(slot, content)
-    slots[slot][: len(content)] = content
-    return _Parcel(slot, len(content))
+    if slot is not None:
+        with suppress(ValueError):  # it does not fit
+            slots[slot].seek(0)
+            pickle.dump(value, slots[slot])
+            return _Parcel(slot, slots[slot].tell())
+    return _Parcel(slot, pickle.dumps(value))
 
 
 def _unpack(parcel: _Parcel, slots: list[mmap.mmap]) -> Any:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -71,6 +71,18 @@ class TextBlock:
 
     def documents(self) -> list[Any]:
         return self._parsed[0]
+
+    def skim(self, decode: Callable[[bytes], Any]) -> list[Any] | None:
+        """Each line as a stricter decoder reads it, or None if it refuses any."""
+        try:
+            rows = list(map(decode, self._lines))
+            for line in self._lines:
+                if not line.isascii():
+                    line.decode()  # the decoder does not check the text that it skips
+        except (ValueError, RecursionError):
+            return None
+        self._plain = True
+        return rows
 
     def sizes(self) -> list[int]:
         return list(map(len, self._texts))

@@ -52,8 +52,8 @@ class JsonStream:
 
     def _last_boundary(self) -> int:
         buffer = self._buffer.data
-        for start in (max(len(buffer) - 2**14, 0), 0):
-            if found := list(BOUNDARY.finditer(buffer, start)):
+        for tail in (2**11, 2**15, len(buffer)):
+            if found := list(BOUNDARY.finditer(buffer, max(len(buffer) - tail, 0))):
                 return buffer.rindex(b"\n", 0, found[-1].end()) + 1
         # Documents with no line break between them, or lines that are not JSON.
         end = 0

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,18 +47,15 @@ class RecordType:
 
     @cached_property
     def layout(self) -> Cursor[Mark]:
-        return Rules(
-            (selector.under(prefix), mark._replace(rank=rank))
-            for rank, (prefix, selector, mark) in enumerate(self._marks())
-        ).root
+        return self._layout_without(frozenset())
 
     @cached_property
     def trace_facts(self) -> Gatherer:
-        return Gatherer(self.layout, lambda fact: fact not in DESCRIPTIVE)
+        return Gatherer(self._layout_without(DESCRIPTIVE))
 
     @cached_property
     def every_fact(self) -> Gatherer:
-        return Gatherer(self.layout, lambda fact: True)
+        return Gatherer(self.layout)
 
     @cached_property
     def holds_records(self) -> bool:
@@ -70,6 +67,13 @@ class RecordType:
             [step for step in selector.steps if isinstance(step, Guard)]
             for selector in _selectors(self.spec.when)
         ]
+
+    def _layout_without(self, facts: Set[str]) -> Cursor[Mark]:
+        return Rules(
+            (selector.under(prefix), mark._replace(rank=rank))
+            for rank, (prefix, selector, mark) in enumerate(self._marks())
+            if mark.name not in facts
+        ).root
 
     def _marks(self) -> Iterator[tuple[Selector, Selector, Mark]]:
         for prefix, part in self._parts(_TOP):
@@ -127,6 +131,13 @@ class Choice:
                     for guards in record_type.conditions or [[]]
                 ):
                     return record_type
+        return None
+
+    def settled(self, keys: Sequence[str]) -> tuple[RecordType, list[str]] | None:
+        """The type of every object with no other keys than these, if it fills the ones returned."""
+        for record_type, filled, guards in self._by_keys[tuple(keys)][:1]:
+            if not guards:
+                return record_type, filled
         return None
 
     def possible(self, keys: Sequence[str]) -> list[RecordType]:

@@ -68,6 +68,8 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{21}[AQgw]==|[A-Za-z0-9+/]{10}[AEIMQUYcgkosw
 _NOTHING = re.compile(r"[0\s-]*|null|none|nil|nan|undefined|unknown|n/a|\\N", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")  # data frames write a column with gaps so
 _RUN_PATH = re.compile(rf"(?:\d{{8}}T\d{{6,15}}Z{_GUID.pattern}\.?)+", re.IGNORECASE)
+_is_linkable = re.compile(r"(?!0{16})[0-9a-f]{32}|(?!0)[0-9a-f]{16}").fullmatch
+"""The spelling that most ids have already."""
 
 
 def link_id(value: object) -> str | None:
@@ -83,6 +85,8 @@ def link_id(value: object) -> str | None:
 
 @lru_cache(maxsize=8192)
 def _link_text(text: str) -> str | None:
+    if _is_linkable(text):
+        return text
     text = text.strip()
     if found := _HEX.fullmatch(text) or _GUID.fullmatch(text) or _WHOLE_NUMBER.fullmatch(text):
         text = found[1].replace("-", "").lower()

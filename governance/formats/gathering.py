@@ -1,7 +1,6 @@
 """Collects the values that a profile marks in a record, visiting no key that leads to none."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -22,6 +21,7 @@ Found = dict[str, list[Any]]
 Held = tuple["Choice", Any, Address | None]
 """A value that is a record of its own. Inside a string or a wrapping it has no address."""
 
+_RANK = itemgetter(0)
 _NO_VALUE = frozenset({"", "[]", "{}", "null", "NULL", "None", "nan", "NaN", "\\N"})
 """How programs, spreadsheets and databases write that there is nothing."""
 
@@ -51,52 +51,54 @@ def is_blank(value: Any) -> bool:
     return value is None or value != value or (not value and type(value) in (list, dict))
 
 
-_Stated = list[tuple[int, str, Any]]
+Stated = list[tuple[int, str, Any]]
+"""Values as they were met, each after its rank and its fact."""
+
+
+def ranked(stated: Stated) -> Found:
+    found: Found = {}
+    for _, name, member in sorted(stated, key=_RANK):
+        if name in found:
+            found[name].append(member)
+        else:
+            found[name] = [member]
+    return found
 
 
 class Gatherer:
-    """Finds the `wanted` facts under one layout, and the records that it holds."""
+    """Finds the facts under one layout, and the records that it holds."""
 
-    def __init__(self, layout: Cursor[Mark], wanted: Callable[[str], bool]) -> None:
-        spots: Memo[Cursor[Mark], _Spot] = Memo(lambda cursor: _Spot(cursor, wanted, spots))
-        self._root = spots[layout]
+    def __init__(self, layout: Cursor[Mark]) -> None:
+        spots: Memo[Cursor[Mark], Spot] = Memo(lambda cursor: Spot(cursor, spots))
+        self.root = spots[layout]
 
     def gather(self, value: Any, address: Address | None) -> tuple[Found, list[Held]]:
-        stated: _Stated = []
+        stated: Stated = []
         held: list[Held] = []
-        self._root.visit(value, address, stated, held)
-        found: Found = {}
-        for _, name, member in stated:
-            found[name] = [member]
-        if len(found) < len(stated):
-            found = {}
-            for _, name, member in sorted(stated, key=itemgetter(0)):
-                found.setdefault(name, []).append(member)
-        return found, held
+        self.root.visit(value, address, stated, held)
+        return ranked(stated), held
 
 
-class _Spot:
+class Spot:
     """A cursor, with all that can be worked out before a value is seen."""
 
-    def __init__(
-        self, cursor: Cursor[Mark], wanted: Callable[[str], bool], spots: "dict[Any, _Spot]"
-    ) -> None:
-        def is_wanted(mark: Mark) -> bool:
-            return mark.kind == "holds" or (mark.kind == "fact" and wanted(mark.name))
-
+    def __init__(self, cursor: Cursor[Mark], spots: "dict[Any, Spot]") -> None:
         self._cursor, self._spots = cursor, spots
-        self._marks = list(filter(is_wanted, cursor.here))
+        self._marks = [mark for mark in cursor.here if mark.kind != "encoding"]
         self._encoding = encoding_at(cursor)
-        self._open = any(map(is_wanted, cursor.pending))
+        further = [mark for mark in cursor.pending if mark.kind != "encoding"]
+        self._open = bool(further)
         self._leads_to_records = any(mark.choice for mark in (*cursor.here, *cursor.pending))
-        self._routes: Memo[tuple[str, ...], _Route] = Memo(self._route, limit=2000)
-        self._direct = not (self._marks or self._encoding or cursor.guards)
+        self.routes: Memo[tuple[str, ...], _Route] = Memo(self._route, limit=2000)
+        self.direct = not (self._marks or self._encoding or cursor.guards)
+        """An object here is nothing but the way to its members."""
+        self.ranks = {mark.rank for mark in (*self._marks, *further)}
         self._leaf = not (
             self._open or self._encoding or any(mark.choice or mark.pattern for mark in self._marks)
         )
 
-    def visit(self, value: Any, address: Address | None, stated: _Stated, held: list[Held]) -> None:
-        if not self._direct:
+    def visit(self, value: Any, address: Address | None, stated: Stated, held: list[Held]) -> None:
+        if not self.direct:
             if self._encoding and type(value) is self._encoding.fits:
                 value, address = self._encoding.unwrap(value), None
             if self._cursor.guards:
@@ -116,7 +118,7 @@ class _Spot:
         if not self._leads_to_records:
             address = None
         if type(value) is dict:
-            leaves, branches = self._routes[tuple(value)]
+            leaves, branches = self.routes[tuple(value)]
             for key, rank, name in leaves:
                 member = value[key]
                 if member not in _NO_VALUE if type(member) is str else not is_blank(member):
@@ -128,7 +130,7 @@ class _Spot:
                 self._item.visit(item, None if address is None else (*address, index), stated, held)
 
     @cached_property
-    def _item(self) -> "_Spot":
+    def _item(self) -> "Spot":
         return self._spots[self._cursor.item]
 
     def _route(self, keys: tuple[str, ...]) -> "_Route":
@@ -144,4 +146,4 @@ class _Route(NamedTuple):
 
     leaves: list[tuple[str, int, str]]
     """The keys whose values are facts as they stand, each with its rank and its fact."""
-    branches: list[tuple[str, _Spot]]
+    branches: list[tuple[str, Spot]]

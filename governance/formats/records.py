@@ -76,6 +76,9 @@ class RecordReader:
         except RecursionError:
             raise TooDeep from None
 
+    def zone_of(self, record_type: RecordType) -> tzinfo:
+        return UTC if record_type.in_utc else self._zone
+
     def _read(self, choice: Choice, value: Any, address: Address, outer: Facts) -> Record:
         record_type = choice.pick(value) if type(value) is dict else identify(choice, value)
         if record_type is None:
@@ -88,7 +91,7 @@ class RecordReader:
         found, inner = record_type.trace_facts.gather(value, address)
         if record_type.score_columns:
             _add_scores(record_type, value, found)
-        facts = self._facts(record_type, found, outer)
+        facts = self.facts(record_type, found, outer)
         record = Record(record_type, value, address, facts, [], record_type.envelope)
         for kinds, member, at in inner:
             record.held.append(self._read(kinds, member, address if at is None else at, facts))
@@ -96,7 +99,7 @@ class RecordReader:
                 _enclose(record.held[-1], address)
         return record
 
-    def _facts(self, record_type: RecordType, found: Found, outer: Facts) -> Facts:
+    def facts(self, record_type: RecordType, found: Found, outer: Facts = _NO_FACTS) -> Facts:
         """A record that does not state a fact takes it from the one that holds it."""
         facts = Facts(
             outer.trace,
@@ -123,7 +126,7 @@ class RecordReader:
             elif names := _every(exact_id, [*agents, outer.agent, *outer.agent_names]):
                 facts.agent, facts.agent_names = names[0], names[1:]
         if stated := found.get("time"):
-            zone = UTC if record_type.in_utc else self._zone
+            zone = self.zone_of(record_type)
             if len(stated) == 1:
                 facts.time = read_time(stated[0], zone)
             else:

@@ -54,8 +54,10 @@ class Trace(Struct, gc=False):
             if facts.time is None:
                 self.timeless = True
             else:
-                self.newest = max(self.newest, facts.time)
-                self.oldest = min(self.oldest, facts.earliest or facts.time)
+                if facts.time > self.newest:
+                    self.newest = facts.time
+                if (earliest := facts.earliest or facts.time) < self.oldest:
+                    self.oldest = earliest
         if facts.session and facts.session not in self.sessions:
             self.sessions += (facts.session,)
         if facts.tenant and facts.tenant not in self.tenants:
@@ -89,10 +91,8 @@ class TraceIndex:
         self._session_signals: dict[str, tuple[Signal, ...]] = {}
 
     def add(self, facts: Facts) -> None:
-        if key := facts.key:
-            if key not in self.traces:
-                self.traces[key] = Trace()
-            self.traces[key].add(facts)
+        if key := facts.trace or facts.key:
+            self.traces.setdefault(key, Trace()).add(facts)
         if facts.aliases and facts.trace and not facts.remark:
             self._aliases.append((facts.trace, "\0".join(facts.aliases)))
             for alias in self._named.keys() & facts.aliases if self._named else ():
@@ -185,4 +185,6 @@ def condense(records: Iterable[Facts]) -> list[Facts]:
 
 
 def _union(known: tuple[T, ...], more: tuple[T, ...]) -> tuple[T, ...]:
-    return known if not more or known == more else tuple(dict.fromkeys(known + more))
+    if not more or known == more:
+        return known
+    return more if not known and len(more) == 1 else tuple(dict.fromkeys(known + more))

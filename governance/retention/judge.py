@@ -35,7 +35,7 @@ class Judge:
             verdict = Verdict("deleted", "erasure", f"under the request {request}")
         elif key.startswith(UNTRACED):
             return Verdict("undecided", "no trace id")
-        elif verdict.reason == "live" and self._is_remnant(key, trace):
+        elif self.unfinished and verdict.reason == "live" and self._is_remnant(key, trace):
             verdict = Verdict("deleted", "ttl", "the rest of it was deleted by an earlier sweep")
         if verdict.fate != "live" and self.holds and (hold := self.hold(key, trace)):
             reason = "hold on erasure" if verdict.reason == "erasure" else "hold"

@@ -1,8 +1,10 @@
 """What the stores hold, and what is to become of it. A preview prints what `--apply` acts on."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+
+from msgspec import Struct
 
 from governance.formats.facts import Facts
 from governance.formats.traces import Trace, TraceIndex
@@ -13,25 +15,25 @@ from governance.stores.base import UNTRACED, key_of
 NOT_IN_ANY_TRACE = Verdict("undecided", "no trace id")
 
 
+class Amount(Struct, gc=False):
+    records: int = 0
+    bytes: int = 0
+
+
 @dataclass
 class Inventory:
     index: TraceIndex = field(default_factory=TraceIndex)
     untraced: dict[str, Trace] = field(default_factory=dict)
     """Records that name a user but no trace, which only erasure can remove."""
-    records: dict[str, Counter[str | None]] = field(default_factory=dict)
-    sizes: dict[str, Counter[str | None]] = field(default_factory=dict)
-    """Like `records`, by store and key."""
+    stock: dict[str, dict[str | None, Amount]] = field(default_factory=dict)
+    """By store and key."""
 
     def add_store(self, name: str, facts: Iterable[Facts]) -> None:
-        records, sizes = (
-            self.records.setdefault(name, Counter()),
-            self.sizes.setdefault(name, Counter()),
-        )
+        stock = self.stock.setdefault(name, {})
         for one in facts:
-            key = self.add(one)
-            records[key] = records.get(key, 0) + one.records
-            if one.size:
-                sizes[key] = sizes.get(key, 0) + one.size
+            amount = stock.setdefault(self.add(one), Amount())
+            amount.records += one.records
+            amount.bytes += one.size
 
     def add(self, facts: Facts) -> str | None:
         self.index.add(facts)
@@ -41,8 +43,7 @@ class Inventory:
         return key
 
     def entries(self) -> Iterator[tuple[str, Trace]]:
-        yield from self.index.traces.items()
-        yield from self.untraced.items()
+        return chain(self.index.traces.items(), self.untraced.items())
 
     def get(self, key: str) -> Trace | None:
         return self.index.traces.get(key) or self.untraced.get(key)
@@ -79,8 +80,9 @@ class Plan:
 
     @classmethod
     def make(cls, inventory: Inventory, judge: Judge) -> "Plan":
-        plan = cls(inventory, {}, {}, set())
-        plan.judge([key for key, _ in inventory.entries()], judge)
+        verdicts = {key: judge.verdict(key, trace) for key, trace in inventory.entries()}
+        plan = cls(inventory, verdicts, {}, set())
+        plan._follow_owners()
         for key, remarks in inventory.entries() if judge.requests else ():
             if remarks.authors and "erasure" not in plan.verdicts[key].reason:
                 id, trace = inventory.owner(key)

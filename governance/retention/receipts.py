@@ -2,11 +2,12 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from governance.retention.plan import Inventory, Plan
 from governance.state import State
+from governance.stores.base import UNTRACED
 
 _UNDER_WAY = "sweep under way"
 _REMNANTS = "sweep remnants"
@@ -19,21 +20,18 @@ class Receipt:
         self._event = event
         self._intent: dict[str, tuple[str | None, float]] = {}
 
-    def begin(self, plan: Plan, doomed: Iterable[str]) -> None:
-        inventory = plan.inventory
-        for key in doomed:
-            trace = inventory.get(key)
-            reason = plan.verdicts[key].reason if inventory.is_trace(key) else None
-            self._intent[key] = reason, max(trace.newest, 0) if trace else 0
+    def begin(self, plan: Plan) -> None:
+        for key, trace in plan.inventory.entries():
+            if (verdict := plan.verdicts[key]).fate == "deleted":
+                is_trace = trace.steps and not key.startswith(UNTRACED)
+                self._intent[key] = verdict.reason if is_trace else None, max(trace.newest, 0)
         if self._intent:
             entry = {"event": self._event, "head": self._head, "keys": self._intent}
             self._state.journal.put(_UNDER_WAY, entry)
 
-    def finish(
-        self, deleted: Iterable[str], remaining: Iterable[str], data: Mapping[str, Any]
-    ) -> int:
+    def finish(self, deleted: Set[str], remaining: Iterable[str], data: Mapping[str, Any]) -> int:
         """Sign the receipt, and return its number in the audit log."""
-        reasons = {key: self._intent[key][0] for key in deleted}
+        reasons = {key: reason for key, (reason, _) in self._intent.items() if key in deleted}
         number = _append(self._state, self._event, {**self._head, **data}, reasons)
         left = {key: self._intent[key][1] for key in remaining}
         _close(self._state, str(self._head["policy_hash"]), left)

@@ -1,7 +1,7 @@
 """What a sweep did, or would do."""
 
 import heapq
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, get_args
@@ -62,35 +62,32 @@ class SweepReport:
         return asdict(self)
 
     def count(self, plan: Plan, show_id: Callable[[str], str]) -> None:
-        verdicts, traces = (
-            plan.verdicts,
-            {id: trace for id, trace in plan.inventory.index.real() if id in plan.verdicts},
-        )
-        self.traces |= Counter(verdicts[id].fate for id in traces)
-        self.stores = [share for store in plan.inventory.records for share in _shares(plan, store)]
-        exempt = (
-            (t.newest, id)
-            for id, t in traces.items()
-            if verdicts[id].fate == "exempt" and t.newest > 0
-        )
+        by_fate: dict[str, list[tuple[float, str]]] = defaultdict(list)
+        for id, trace in plan.inventory.index.traces.items():
+            if trace.steps and (verdict := plan.verdicts.get(id)):
+                by_fate[verdict.fate].append((trace.newest, id))
+        self.traces |= {fate: len(traces) for fate, traces in by_fate.items()}
+        self.stores = [share for store in plan.inventory.stock for share in _shares(plan, store)]
         self.oldest_exempt = [
-            ExemptTrace(show_id(id), iso_time(newest), verdicts[id].reason)
-            for newest, id in heapq.nsmallest(_OLDEST_LISTED, exempt)
+            ExemptTrace(show_id(id), iso_time(newest), plan.verdicts[id].reason)
+            for newest, id in _oldest(_OLDEST_LISTED, by_fate["exempt"])
         ]
-        overdue = ("undecided",) if self.applied else ("undecided", "deleted")
-        times = [
-            t.newest for id, t in traces.items() if verdicts[id].fate in overdue and t.newest > 0
-        ]
-        self.oldest_overdue = iso_time(min(times)) if times else None
+        overdue = by_fate["undecided"] + ([] if self.applied else by_fate["deleted"])
+        self.oldest_overdue = next((iso_time(newest) for newest, _ in _oldest(1, overdue)), None)
+
+
+def _oldest(number: int, traces: list[tuple[float, str]]) -> list[tuple[float, str]]:
+    return heapq.nsmallest(number, (trace for trace in traces if trace[0] > 0))
 
 
 def _shares(plan: Plan, store: str) -> list[Share]:
-    totals: dict[tuple[Fate, str], list[int]] = {}
-    sizes, is_trace = plan.inventory.sizes[store], plan.inventory.is_trace
-    for key, records in plan.inventory.records[store].items():
-        total = totals.setdefault((plan.verdicts[key] if key else NOT_IN_ANY_TRACE)[:2], [0, 0, 0])
-        total[0] += bool(key and is_trace(key))
-        total[1] += records
-        total[2] += sizes.get(key, 0)
+    totals: dict[tuple[Fate, str], list[int]] = defaultdict(lambda: [0, 0, 0])
+    traces = plan.inventory.index.traces
+    for key, amount in plan.inventory.stock[store].items():
+        total = totals[(plan.verdicts[key] if key else NOT_IN_ANY_TRACE)[:2]]
+        if key and (trace := traces.get(key)) and trace.steps:
+            total[0] += 1
+        total[1] += amount.records
+        total[2] += amount.bytes
     order = sorted(totals, key=lambda which: (get_args(Fate).index(which[0]), which[1]))
     return [Share(store, *which, *totals[which]) for which in order]

@@ -1,8 +1,9 @@
 """The retention rule for one trace, at one time. It knows nothing of holds or erasure."""
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import product
+from math import inf
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from governance.formats.traces import Trace
@@ -23,33 +24,43 @@ NOT_ENFORCED = Verdict("live", "not enforced")
 NO_TIME = Verdict("undecided", "no time", "one of its records has no readable time")
 
 
+class _Term(NamedTuple):
+    """A TTL, with all that follows from it for any trace."""
+
+    ttl: Duration
+    cutoff: float
+    live: Verdict
+    expired: Verdict
+
+
 class Rule:
     def __init__(self, retention: Retention | None, now: float) -> None:
-        self._retention = retention
-        self.cutoff = cache(lambda ttl: ttl.before(now))
-        self._verdict = cache(_verdict)
+        self._retention, self._now = retention, now
+        if retention:
+            self._usual = self._term(retention.ttl)
+            self._overrides = [(one, self._term(one.ttl)) for one in retention.overrides]
+            cap = retention.keep_at_most
+            self.cap_cutoff = cap.before(now) if cap else -inf
+            """Before this, not even a signal keeps a trace."""
 
     def verdict(self, trace: Trace) -> Verdict:
         retention = self._retention
         if not retention or not retention.enforce:
             return NOT_ENFORCED
         # Remarks whose trace is in no store have only their own time to go by.
-        newest = trace.newest if trace.steps else trace.remarked or float("inf")
-        ttl, cap = self.ttl(trace), retention.keep_at_most
-        if newest >= self.cutoff(ttl):
-            return self._verdict("live", "live", "within the TTL of {}", ttl)
-        signal = self.exempts(trace)
-        if signal and not (cap and newest < self.cutoff(cap)):
-            return self._verdict(
-                "exempt", signal, f"past the TTL of {{}}, but it has {signal}", ttl
-            )
+        newest = trace.newest if trace.steps else trace.remarked or inf
+        term = self.term(trace) if self._overrides else self._usual
+        if newest >= term.cutoff:
+            return term.live
+        signal = trace.signals and self.exempts(trace)
+        if signal and newest >= self.cap_cutoff:
+            return Verdict("exempt", signal, f"past the TTL of {term.ttl}, but it has {signal}")
         if trace.timeless:
             return NO_TIME
         if signal:
-            return self._verdict(
-                "deleted", "exemption cap", "older than the cap of {} on exemptions", cap
-            )
-        return self._verdict("deleted", "ttl", "its newest record is older than the TTL of {}", ttl)
+            detail = f"older than the cap of {retention.keep_at_most} on exemptions"
+            return Verdict("deleted", "exemption cap", detail)
+        return term.expired
 
     def exempts(self, trace: Trace) -> str | None:
         """The first of its signals that the policy keeps traces for."""
@@ -57,15 +68,18 @@ class Rule:
             return None
         return next((one for one in self._retention.keep_when if one in trace.signals), None)
 
-    def ttl(self, trace: Trace) -> Duration:
+    def term(self, trace: Trace) -> _Term:
         """Where several overrides match, the longest wins."""
-        assert self._retention
-        matching = [one.ttl for one in self._retention.overrides if _matches(one, trace)]
-        return min(matching, key=self.cutoff) if matching else self._retention.ttl
+        matching = (term for override, term in self._overrides if _matches(override, trace))
+        return min(matching, key=attrgetter("cutoff"), default=self._usual)
 
-
-def _verdict(fate: Fate, reason: str, detail: str, length: Duration | None) -> Verdict:
-    return Verdict(fate, reason, detail.format(length))
+    def _term(self, ttl: Duration) -> _Term:
+        return _Term(
+            ttl,
+            ttl.before(self._now),
+            Verdict("live", "live", f"within the TTL of {ttl}"),
+            Verdict("deleted", "ttl", f"its newest record is older than the TTL of {ttl}"),
+        )
 
 
 def _matches(override: Override, trace: Trace) -> bool:
@@ -83,13 +97,8 @@ def could_delete_more(old: Retention | None, new: Retention | None, now: float) 
     if not old or not old.enforce or not set(old.keep_when) <= set(new.keep_when):
         return True
     before, after = Rule(old, now), Rule(new, now)
-    if new.keep_at_most and (
-        not old.keep_at_most or after.cutoff(new.keep_at_most) > before.cutoff(old.keep_at_most)
-    ):
-        return True
-    return any(
-        after.cutoff(after.ttl(trace)) > before.cutoff(before.ttl(trace))
-        for trace in _telling_traces(old, new)
+    return after.cap_cutoff > before.cap_cutoff or any(
+        after.term(trace).cutoff > before.term(trace).cutoff for trace in _telling_traces(old, new)
     )
 
 

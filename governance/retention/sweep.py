@@ -78,7 +78,9 @@ def explain_trace(
         sweeper.read(recover=False)
         plan, inventory = sweeper.plan(), sweeper.inventory
     if known := inventory.get(key):
-        records = {name: counts[key] for name, counts in inventory.records.items() if key in counts}
+        records = {
+            name: stock[key].records for name, stock in inventory.stock.items() if key in stock
+        }
         newest = iso_time(known.newest) if known.newest > 0 else None
         return Explanation(*plan.verdicts[key], newest, records)
     for deletion in workspace.state.audit.deletions(trace)[-1:] if key else ():

@@ -95,7 +95,7 @@ class Sweeper:
         )
         note_erased(self._state, self._judge, plan)
         receipt = Receipt(self._state, self._event, report.policy_hash, report.cutoff)
-        receipt.begin(plan, look.doomed)
+        receipt.begin(plan)
         report.applied = True
         remaining: set[str] = set()
         removed = {}

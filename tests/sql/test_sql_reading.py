@@ -6,8 +6,8 @@ from databases import EVENTS, NEW, OLD, Db, expired, sweep
 
 from governance.errors import StoreError
 from governance.formats.facts import Facts
+from governance.formats.periods import period
 from governance.formats.times import LATEST_ZONE, read_time
-from governance.stores.sql.periods import period
 
 HEX = "e2f85547dac7128c7fa739b0f1a9c47d"
 GUID = "e2f85547-dac7-128c-7fa7-39b0f1a9c47d"

@@ -17,6 +17,7 @@ from governance.formats.catalog import Catalog, is_manifest
 from governance.formats.facts import Facts, link_id
 from governance.formats.jsontext import dumps
 from governance.formats.records import Record, RecordReader
+from governance.formats.steps import StepReader, Steps
 from governance.formats.traces import condense
 from governance.stores.base import key_of
 
@@ -25,6 +26,7 @@ Anonymize = Callable[[Record, Set[str]], Any]
 
 KEPT, MIXED = -1, -2
 """In `Survey.owners`: a document that nothing deletes, and one that must be taken apart."""
+_UNSEEN = -3
 
 _POSSIBLE_IDS = [
     re.compile(pattern)
@@ -85,34 +87,45 @@ class BlockJob:
     def _reader(self) -> RecordReader:
         return RecordReader(self.catalog, self.zone)
 
+    @cached_property
+    def _steps(self) -> StepReader:
+        return StepReader(self.catalog, self._reader)
+
     def survey(self, block: Block, keep_shell: bool) -> Survey:
-        survey, positions, found = Survey(), dict[str, int](), list[Facts]()
-        own, read = survey.owners.append, self._read
-        documents = block.documents()
-        for index, (document, size) in enumerate(zip(documents, block.sizes(), strict=True)):
-            top = read(document)
-            if type(top) is Record and top.type and not top.held and not top.carrier:
-                facts = top.facts
-                if facts.trace and facts.time:  # nearly every line of nearly every log
-                    facts.size = size
-                    found.append(facts)
-                    own(positions.setdefault(facts.trace, len(positions)))
-                    continue
+        steps, sizes = self._plain_steps(block), block.sizes()
+        survey = Survey(owners=array("i", [_UNSEEN]) * len(sizes))
+        owners, positions, found = survey.owners, dict[str, int](), list[Facts]()
+        for facts, indexes in steps:
+            owner = positions.setdefault(facts.trace or "", len(positions))
+            for index in indexes:
+                owners[index] = owner
+                facts.size += sizes[index]
+            found.append(facts)
+        for index, document in enumerate(block.documents() if _UNSEEN in owners else ()):
+            if owners[index] != _UNSEEN:
+                continue
+            top, size = self._read(document), sizes[index]
             keys = self._survey_document(block, index, size, top, survey, found)
             named = {key for key in keys if key}
             for key in named:
                 positions.setdefault(key, len(positions))
             if len(keys) == len(named) == 1 and not (keep_shell and _is_shell(block, top)):
-                own(positions[named.pop()])
+                owners[index] = positions[named.pop()]
             else:
-                own(MIXED if named else KEPT)
+                owners[index] = MIXED if named else KEPT
                 survey.mixed |= named
-        survey.keys, survey.records = list(positions), len(found)
+        survey.keys, survey.records = list(positions), sum(facts.records for facts in found)
         survey.recognised |= bool(found)
         survey.facts = condense(found)
         if isinstance(block, TextBlock):
             _note_layout(block, survey)
         return survey
+
+    def _plain_steps(self, block: Block) -> list[Steps]:
+        skimmer = self._steps.skimmer
+        if skimmer and isinstance(block, TextBlock) and (rows := block.skim(skimmer.decode)):
+            return self._steps.fold(skimmer.kind, rows)
+        return self._steps.read(block.documents())
 
     def _survey_document(
         self,
@@ -206,6 +219,6 @@ def _note_layout(block: TextBlock, survey: Survey) -> None:
         xxh3_64_intdigest(block.data),
     )
     survey.whole_file, survey.padded = block.whole_file, block.has_padding
-    documents = block.documents()
-    if documents and type(documents[-1]) is Unreadable and not block.data.endswith(b"\n"):
+    documents = [] if block.data.endswith(b"\n") else block.documents()
+    if documents and type(documents[-1]) is Unreadable:
         survey.unfinished = block.size - survey.spans[-2]

@@ -91,6 +91,7 @@ class Postgres(Database):
             hide_parameters=True,
         )
         super().__init__(label, engine, vacuum=vacuum)
+        self._own_transactions: list[int] = []
 
     def explain(self, error: BaseException | None) -> GovernanceError:
         state = getattr(error, "sqlstate", None) or ""
@@ -126,6 +127,7 @@ class Postgres(Database):
         # The snapshot is taken by the first query, and so after these locks are granted.
         locks = (f"LOCK {self.quote(name)} IN SHARE ROW EXCLUSIVE MODE" for name in guarded)
         self._begin(wait, *_BITMAP_SCANS, *locks)
+        self._own_transactions.append(self._transaction("pg_current_xact_id()"))
 
     def _begin(self, wait: float, *statements: str) -> None:
         self.run(
@@ -134,9 +136,15 @@ class Postgres(Database):
 
     def moment(self) -> int:
         """The oldest transaction that was still running."""
-        return int(self.run("SELECT pg_snapshot_xmin(pg_current_snapshot())::text").scalar_one())
+        return self._transaction("pg_snapshot_xmin(pg_current_snapshot())")
+
+    def _transaction(self, expression: str) -> int:
+        return int(self.run(f"SELECT {expression}::text").scalar_one())
 
     def written_since(self, moment: int, table: sa.TableClause) -> Test | None:
+        since = range(moment, self._transaction("pg_snapshot_xmax(pg_current_snapshot())"))
+        if len(since) == sum(own in since for own in self._own_transactions):
+            return None
         writer: Expression = sa.literal_column(f"{self.quote(table.name)}.xmin")
         return sa.func.age(writer) <= sa.func.age(sa.literal_column(f"'{moment % 2**32}'::xid"))
 

@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from governance.formats.facts import Facts, Signal, exact_id, link_id
+from governance.formats.periods import period
 from governance.stores.sql.database import SEPARATOR, Expression, Query, RawId, Test, Value
-from governance.stores.sql.periods import period
 from governance.stores.sql.tables import EMPTY, Table
 
 Reading = tuple[Facts, RawId]
@@ -130,13 +130,19 @@ class Reader:
         times = [Value(fetched(time.sql), time.family) for time in self._times()]
         aliases = [_listed(fetched(table.id(alias))) for alias in mapping.aliases]
         dated = sa.case(*((time.sql.is_not(None), 1) for time in times)) if times else sa.null()
+        moments = _joined(
+            [_extremes(t.sql) if t.family == "time" else _listed(t.sql) for t in times]
+        )
         grouped = sa.select(
             sa.func.count(),
             sa.func.count(dated),
-            _joined([_extremes(t.sql) if t.family == "time" else _listed(t.sql) for t in times]),
+            moments,
             _joined(aliases),
             *shared,
         ).group_by(*(column for column in shared if not isinstance(column, sa.Null)))
+        if times and not table.info.has_rowid:
+            # Batches follow this order, and rows of about one age lie on the same pages.
+            grouped = grouped.order_by(table.db.as_id(Value(moments, "text")))
         # Memory that points at no parent, such as an uploaded example, is not from a trace.
         saved = (child for child in table.lineage[:-1] if child.mapping.kind == "memory")
         attached = (child.pointer.is_not(None) for child in saved)
