@@ -11,6 +11,7 @@ from governance.detect import (
     online,
     payments,
     phones,
+    surnames,
 )
 from governance.detect.decoding import View, decode
 from governance.detect.scanner import Scanner
@@ -26,6 +27,7 @@ _PATTERNS = [
     *phones.PATTERNS,
     *credentials.PATTERNS,
     *addresses.PATTERNS,
+    surnames.CITED,
 ]
 # In a URL, a decoded space, `&` or `/` would end these values too early.
 _IN_URLS = [assignments.PATTERN, credentials.URL_PASSWORD]

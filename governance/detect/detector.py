@@ -10,6 +10,7 @@ from governance.detect import built_in
 from governance.detect.decoding import View, decode
 from governance.detect.rules import DetectionRules
 from governance.detect.span import Span, merge
+from governance.detect.surnames import surnames_before
 
 if TYPE_CHECKING:
     from governance.detect.tagger import Tagger
@@ -74,7 +75,7 @@ class Detector:
             return None
         if tagged:
             named = (s for s in tagged if not _is_in_random_id(view.text, s))
-            spans += map(view.to_original, named)
+            spans += map(view.to_original, (*named, *surnames_before(view.text, tagged)))
         return merge(self._without_exempt(text, spans)) if spans else spans
 
     def _without_exempt(self, text: str, spans: list[Span]) -> list[Span]:

@@ -125,3 +125,20 @@ def test_identifiers_need_no_heavy_library() -> None:
 )
 def test_a_random_id_is_no_ones_name(id):
     assert Detector().find([id, f"retrying {id} now"]) == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "hidden"),
+    [
+        ("WHITE, JAMES T", "WHITE", True),
+        ("Seen today: HILL, Mary A.", "HILL", True),
+        ("Ioannidis, J. P. A. (2018). Methods.", "Ioannidis", True),
+        ("Auerbach, J., Schulam, P., & Saria, S. wrote it", "Schulam", True),
+        ("Sincerely, Mary K.", "Sincerely", False),
+        ("However, John A. Smith said so", "However", False),
+        ("Go to Washington, D.C. (2018)", "Washington", False),
+    ],
+)
+def test_a_surname_before_a_comma(text: str, word: str, hidden: bool) -> None:
+    [spans] = Detector().find([text])
+    assert any(word in text[start:end] for start, end, _ in spans) is hidden
