@@ -112,6 +112,8 @@ def sanitize(
 
 
 def _summarize(report: "ExportReport", out: str) -> None:
+    from governance.sanitize.selection import NO_TIME
+
     records, files = count(report.records, "record"), count(len(report.files), "file")
     say(f"Wrote {records} in {files} to {out} for {report.role}.")
     by_action: Counter[str] = Counter()
@@ -120,6 +122,8 @@ def _summarize(report: "ExportReport", out: str) -> None:
     _list_counts("Fields", dict(by_action.most_common()))
     _list_counts("Replaced in text", report.findings)
     _list_counts("Records left out", report.left_out)
+    if NO_TIME in report.left_out:
+        say("--since and --until take no trace without a time; `governance scan` lists the fields.")
     _list_counts("Unclassified fields", report.unclassified)
     for title, problems in (("Not copied", report.not_logs), ("Withheld", report.withheld)):
         if problems:
@@ -127,7 +131,7 @@ def _summarize(report: "ExportReport", out: str) -> None:
             for problem in problems[:_MOST_LISTED]:
                 say(f"  {problem}")
             if len(problems) > _MOST_LISTED:
-                say("  and more, which the manifest lists")
+                say("  and more, which --json lists")
     if report.withheld_records:
         say(f"{count(report.withheld_records, 'record')} withheld in all.")
 

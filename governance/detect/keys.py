@@ -4,11 +4,12 @@ import re
 from functools import lru_cache
 
 from governance.detect import vocabulary
-from governance.detect.vocabulary import OWNERS, PEOPLE
+from governance.detect.vocabulary import OWNERS, PEOPLE, PEOPLE_AS_KEYS
 
 _LONGEST_KEY = 200
 _LONGEST_LABEL = 5  # words
 _NAME_PARTS = {"first", "last", "middle", "given", "family", "full"}
+_NOT_BY_PEOPLE = {"sorted", "grouped", "caused", "powered", "filtered", "ranked"}
 # camelCase, UPPER and lower-case Latin words, then runs of any other script. Digits only separate.
 _WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-zß-ÿ])|[^\W\d_A-Za-zÀ-ÿ]+")
 
@@ -59,11 +60,36 @@ def kind_of_key(key: str, parent: str = "") -> str | None:
         return None
     if words == ["address"] and within in vocabulary.MACHINES:
         return None
+    if within in PEOPLE_AS_KEYS and " ".join(words) in vocabulary.ALIASES:
+        return "PERSON" if words[0] == "display" else "USERNAME"
     kind = _kind_of_words(words)
+    if kind is None and words[:2] in (["x", "auth"], ["x", "authenticated"]):
+        return "USERNAME" if words[-1] in PEOPLE else "SECRET"
     if kind is None and around and (outer or words[-1] in ("id", "key", *vocabulary.FILLERS)):
         # `card: {number: …}` and `api.key` spread one label over two levels.
         kind = _kind_of_words([*around[:-1], within, *words])
     return kind
+
+
+@lru_cache(maxsize=8192)
+def may_name_someone(key: str) -> bool:
+    """`user`, `X-Forwarded-User` and `created_by`, whose values may as well be what they said."""
+    *before, last = _words(key) or [""]
+    if last == "by":
+        return bool(before) and before[-1].endswith("ed") and before[-1] not in _NOT_BY_PEOPLE
+    is_count = bool(before) and before[0] in vocabulary.NOT_THE_VALUE
+    return _singular(last) in PEOPLE_AS_KEYS and not is_count
+
+
+@lru_cache(maxsize=8192)
+def lists_people(key: str) -> bool:
+    """`users` and `by_customer`."""
+    return may_name_someone(key) and (key.endswith("s") or _words(key)[-2:-1] in (["by"], ["per"]))
+
+
+@lru_cache(maxsize=8192)
+def names_a_session(key: str) -> bool:
+    return "".join(_words(key)[-2:]) in ("sessionid", "conversationid", "threadid", "chatid")
 
 
 def _kind_of_words(words: list[str]) -> str | None:

@@ -60,8 +60,9 @@ LABELS = {
         account key, subscription key, app key, auth key, client key, access token,
         refresh token, id token, auth token, api token, bearer token, session token,
         secret token, security token, csrf token, private token, bot token, oauth token, jwt,
-        authorization, cookie, credential, credentials, passwort, kennwort, mot de passe,
-        contraseña, senha, wachtwoord, пароль, パスワード, apiキー, シークレット,
+        authorization, cookie, jsessionid, phpsessid, session key, credential, credentials,
+        passwort, kennwort, mot de passe, contraseña, senha, wachtwoord, пароль, パスワード,
+        apiキー, シークレット,
         アクセストークン, 密码, 密碼, 口令, 密钥, 金鑰, 비밀 번호, 비번, 패스워드"""),
     "PIN": _labels("""
         pin code, pin number, cvv, cvc, otp, security code, verification code, one time code,
@@ -131,6 +132,10 @@ PEOPLE = frozenset(
         guardian, manager, reviewer, assignee, reporter, requester, caller, subscriber, friend,
         committer, billing, shipping""")
 )
+# A word or a name under one of these alone is that person's, unlike `"shipping": "express"`.
+PEOPLE_AS_KEYS = PEOPLE - {"billing", "shipping", "client", "contact", "holder", "candidate"}
+# What someone goes by, when said of one of the people above: `user.handle`.
+ALIASES = _labels("handle, nick, alias, display, display name, login, sub, slug, uuid, guid")
 OWNERS = PEOPLE | {"my", "your", "home", "work", "primary", "secondary", "new", "old", "current"}
 
 # Whose `address` is not a postal one.

@@ -31,3 +31,16 @@ VERDICTS = frozenset(
     neutral no ok pass poor positive unhelpful up wrong yes""".split()  # noqa: SIM905
 )
 """Ratings that are plainly no one's name."""
+
+SHARED_MAILBOXES = frozenset(
+    """alerts billing contact help info jobs mail marketing noreply office orders post sales search
+    security""".split()  # noqa: SIM905
+)
+"""Before an `@`, these name nobody."""
+
+IN_FILE_NAMES = frozenset(
+    """agent agents api app archive backup batch chat chatbot chats csv data day dev dump event
+    events export exports feedback json jsonl log logs new old part prod raw run runs scores
+    session sessions span spans staging stdin test trace traces user users""".split()  # noqa: SIM905
+)
+"""A file whose name has only these needs no look from the tagger."""

@@ -21,6 +21,7 @@ from governance.sanitize.engine import Engine
 from governance.sanitize.naming import Namer, distinct
 from governance.sanitize.passes import Job, Progress, sanitized_parts
 from governance.sanitize.report import ExportReport, Problem, RuleCount, WrittenFile
+from governance.sanitize.shapes import ShapeCheck, suffix_for
 from governance.sanitize.tally import Tally
 from governance.state import State
 from governance.workers import Workers
@@ -59,12 +60,15 @@ def export(
     try:
         destination = Destination(request.out, request.inputs, request.overwrite)
         files = list_inputs(request.inputs, skip=destination.path)
+        shapes = ShapeCheck(destination)
+        if len(files) > 1:
+            shapes.look_ahead(files, engine.catalog)
         with (
             destination.staging(),
             Workers(Job(engine), request.workers, request.scheduler) as workers,
         ):
             parts = sanitized_parts(engine, files, workers, request.expired, progress)
-            outcomes = list(_write(parts, destination))
+            outcomes = list(_write(parts, destination, shapes))
             total = Tally()
             for outcome in outcomes:
                 total.add(outcome.tally)
@@ -81,12 +85,15 @@ def export(
 
 
 def _write(
-    parts: Iterable[tuple[Reading, tuple[Any, Tally] | None]], destination: Destination
+    parts: Iterable[tuple[Reading, tuple[Any, Tally] | None]],
+    destination: Destination,
+    shapes: ShapeCheck,
 ) -> Iterator[_Outcome]:
     for number, (reading, results) in enumerate(groupby(parts, key=lambda part: part[0])):
         outcome = _Outcome(reading)
         with ExitStack() as stack:
             if reading.log:
+                shapes.admit(reading.file, reading.log)
                 outcome.written = stack.enter_context(destination.open(number))
                 stream = cast(IO[bytes], outcome.written)
                 name = destination.out if destination.kind == "file" else ""
@@ -117,7 +124,9 @@ def _report(
         if reading.failure:
             withheld.append(_failure(shown, reading.failure))
         elif written and (outcome.is_log or destination.kind != "folder"):
-            name = given[number] if not cleans or shown == "standard input" else shown
+            name = shown if cleans else given[number]
+            if reading.log and reading.file.location == STANDARD:
+                name = f"stdin{suffix_for(reading.log)}"
             names[number] = (
                 distinct(name, taken) if destination.kind == "folder" else destination.path.name
             )

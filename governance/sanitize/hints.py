@@ -1,11 +1,16 @@
 """What the keys above a value say that it is."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from governance.detect.keys import type_of_key
+from governance.detect.keys import lists_people, may_name_someone, type_of_key
 from governance.formats.jsontext import MAX_DEPTH, TooDeep
+from governance.sanitize.common_words import COMMON, VERDICTS
+
+SMALLEST_IDENTIFIER = 10_000
+"""Smaller numbers are counts and measures."""
 
 # All that lies beneath `password` or `address` is part of it. The body of an `email` is not one.
 _COVERS_MEMBERS = {"SECRET", "PERSON", "STREET_ADDRESS", "DATE_OF_BIRTH", "NATIONAL_ID"}
@@ -18,6 +23,9 @@ _LABEL_KEYS = ("key", "Key", "name", "Name", "field", "Field", "label")
 _ROW_KEYS = {"rows", "data", "values"}
 _DEPENDENT_KEYS = {"name", *_SCHEMA_KEYS, *_VALUE_KEYS, *_ROW_KEYS}
 _DESCRIPTIVE_KEYS = ("type", "role", "kind")
+_HANDLE = re.compile(r"[\w@][\w.@|\\:+-]{0,126}\w|[\u3040-\ud7af]{2,4}", re.ASCII)
+_MOST_WORDS_IN_A_NAME = 4
+_NOBODY = COMMON | VERDICTS
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -36,11 +44,14 @@ class Hint:
     def member(self, key: str, holder: dict[str, Any]) -> "Hint":
         if known := self._members.get(key):
             return known
+        if may_name_someone(key) and not self.finding and (type_ := _as_someone(holder[key])):
+            return _hint(type_, True, key[-200:], _below(self, None).depth)
         if key not in _DEPENDENT_KEYS or (key in _SCHEMA_KEYS and not self.finding):
             hint = _below(self, key[-200:])
             if len(self._members) >= 200:
                 self._members.clear()
-            self._members[key] = hint
+            if not may_name_someone(key):
+                self._members[key] = hint
             return hint
         if key in _VALUE_KEYS:  # {"name": "customerPhone", "value": ...}
             key = next((holder[k] for k in _LABEL_KEYS if type(holder.get(k)) is str), key)
@@ -51,6 +62,13 @@ class Hint:
         if key in _ROW_KEYS and type(columns := holder.get("columns")) is list:
             return replace(hint, columns=tuple(map(str, columns)))
         return hint
+
+    def people_as_keys(self, holder: dict[str, Any]) -> list[tuple[str, "Hint"]]:
+        """As in `users: {jsmith: {…}, mkovac: {…}}`, with what each key is."""
+        if not lists_people(self.key) or any(type(one) is not dict for one in holder.values()):
+            return []
+        types = ((key, _as_someone(key)) for key in holder if not type_of_key(key))
+        return [(key, _hint(type_, True, "", self.depth)) for key, type_ in types if type_]
 
     def items(self, values: list[Any]) -> list["Hint"]:
         each = _below(self, None)
@@ -84,6 +102,20 @@ def _below(outer: Hint, key: str | None) -> Hint:
     ):
         return _hint(outer.finding, outer.finding == own, key, depth)
     return _hint(own, own is not None, key, depth)
+
+
+def _as_someone(value: Any) -> str | None:
+    """The type of finding, if this is an id or a name, or a list that starts with one."""
+    if type(value) is list and value:
+        value = value[0]
+    if type(value) is int:
+        return "USERNAME" if value >= SMALLEST_IDENTIFIER else None
+    if type(value) is not str or len(value) > 128 or value.lower() in _NOBODY:
+        return None
+    words = value.replace(",", " ").replace("-", " ").split()
+    if value.istitle() and len(words) <= _MOST_WORDS_IN_A_NAME and all(map(str.isalpha, words)):
+        return "PERSON"
+    return "USERNAME" if _HANDLE.fullmatch(value) else None
 
 
 def _is_pair(value: Any) -> bool:

@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 
+from governance.detect.keys import names_a_session
 from governance.formats.classes import HARMLESS, class_of
 from governance.formats.facts import Facts, session_key
 from governance.formats.records import Record
@@ -49,11 +50,15 @@ def learn(records: Sequence[Record], finder: Finder) -> tuple[list[Revealed], Fi
             if field_class in ("user", "session"):
                 reveal(own, str(value), Evidence.ID, field_class)
             elif finding := hint.finding or ("SECRET" if field_class == "secret" else None):
-                spreads = hint.certain or (hint.key == "name" and finding == "PERSON")
+                # Of the headers that are dropped as secret, most are not.
+                certain = hint.certain or (field_class == "secret" and place.named)
+                spreads = certain or (hint.key == "name" and finding == "PERSON")
                 if spreads and not finder.detector.allows(str(value)):
-                    reveal(own, str(value), Evidence(hint.certain), finding)
+                    reveal(own, str(value), Evidence(certain), finding)
             elif type(value) is str:
                 prose.append((own, value))
+            if names_a_session(hint.key):
+                reveal(own, str(value), Evidence.KEYED, "session")
     others += (key for key in set(keys) if not is_code_word(key))
     findings = finder.find_all([*(text for _, text in prose), *others])
     for own, text in prose:

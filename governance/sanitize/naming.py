@@ -31,10 +31,7 @@ class Namer:
         )
 
     def key(self, key: str) -> str:
-        """A sentence, such as the title of a chat, is content and gets a pseudonym."""
-        if class_of("label", key) != "operational" or len(key.split()) > _MOST_WORDS:
-            return self._scrubber.keys.pseudonym(key, "name")
-        return self._scrubber.key(key)
+        return self._clean(key, self._scrubber.key)
 
     def path(self, path: str) -> str:
         return "/".join(map(self._part, path.split("/")))
@@ -44,7 +41,13 @@ class Namer:
         cut = EXTENSIONS.search(name).start()  # type: ignore[union-attr]
         if re.search(r"\d\.\d{1,3}\.\d{1,3}\.\d", name):  # an IP address has no such extensions
             cut = max(cut, len(name.rstrip("abcdefghijklmnopqrstuvwxyz.")))
-        return self.key(name[:cut]) + name[cut:]
+        return self._clean(name[:cut], self._scrubber.file_name) + name[cut:]
+
+    def _clean(self, name: str, scrub: Callable[[str], str]) -> str:
+        """A sentence, such as the title of a chat, is content and gets a pseudonym."""
+        if class_of("label", name) != "operational" or len(name.split()) > _MOST_WORDS:
+            return self._scrubber.keys.pseudonym(name, "name")
+        return scrub(name)
 
 
 def name_cleaner(keys: Keys) -> Callable[[str], str]:

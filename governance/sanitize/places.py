@@ -145,7 +145,8 @@ def leaves(
     """Every plain value of one record, at any depth of encoding, without the records it holds.
 
     Keys that no rule spells out are added to `free_keys`. With `telling_only`, text in a
-    place for times, ids of traces and the like is passed over.
+    place for times, ids of traces and the like is passed over, and keys that are people count
+    as values.
     """
     walk = _Walk([] if free_keys is None else free_keys, telling_only)
     walk.visit(root, value, top_hint(), ())
@@ -167,6 +168,8 @@ class _Walk:
         while type(value) is str and (inner := open_string(value)) is not NOT_JSON:
             value = inner
         if type(value) is dict:
+            if self._telling_only and (people := hint.people_as_keys(value)):
+                self.found += (Leaf(path, place, *person) for person in people)
             for key, member in value.items():
                 below = place.members[key]
                 if not below.named:

@@ -65,9 +65,13 @@ class ExportReport:
         return asdict(self)
 
     def manifest(self) -> bytes:
-        """It travels with the export, so it does not name the fields that were dropped from it."""
+        """It travels with the export, so it names no field or file that is not in it."""
         shared = self.as_dict()
         del shared["unclassified"], shared["id"]
+        exported = {file.name for file in self.files}
+        for problem in (*shared["not_logs"], *shared["withheld"]):
+            if problem["file"] not in exported:
+                problem["file"] = None
         return (
             json.dumps({"format": MANIFEST_FORMAT, "version": 1, **shared}, indent=2).encode()
             + b"\n"

@@ -10,6 +10,7 @@ from governance.detect.span import Span, merge
 from governance.policy import Policy
 from governance.policy.roles import View
 from governance.sanitize.actions import REDACTED, Keys, mask
+from governance.sanitize.common_words import IN_FILE_NAMES
 from governance.sanitize.known import Known, Mention
 
 Findings = dict[str, list[Span] | None]
@@ -25,6 +26,9 @@ _CODE_WORD = re.compile(
     r"[a-z\d@_$][\w.:/@$+-]*|[A-Z\d_.-]+"
     r"|[A-Z]\w*(Ids?|Type|Name|Time|Date|At|Key|Code|Count|Number|Url|Version|Status|Data|Info)",
     re.ASCII,
+)
+_NOT_OF_A_NAME = re.compile(
+    rf"(?<![a-z])(?:[0-9a-f]*\d[0-9a-f]*|[a-z]|{'|'.join(IN_FILE_NAMES)})(?![a-z])|[^a-z]", re.I
 )
 _INLINE_FILE = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=-]+", re.ASCII)
 
@@ -82,11 +86,21 @@ class Scrubber:
 
     def clean(self, text: str) -> str:
         """What patterns find, and the ids of the user and session. For text that is not prose."""
-        return self._rewrite(text, self._finder.identifiers(text), self.known.find_ids(text))
+        return self._rewrite(text, self._finder.identifiers(text), self.known.never_kept.find(text))
 
     def key(self, text: str) -> str:
-        """For a key or a file name, which is usually a programmer's word but may be a person's."""
+        """For a key, which is usually a programmer's word but may be a person's."""
         return self._once(Scrubber._key, text)
+
+    def file_name(self, text: str) -> str:
+        """Here `jane_doe` is no programmer's word, so the tagger reads the words apart."""
+        if not is_code_word(text):
+            return self.scrub(text)
+        words = _NOT_OF_A_NAME.sub(lambda other: " " * len(other[0]), text)
+        names = self._finder.find(words) if words.strip() else []
+        others = self._finder.identifiers(text)
+        spans = None if names is None or others is None else [*others, *names]
+        return self._rewrite(text, spans, self.known.find(text))
 
     def _scrub(self, text: str) -> str:
         return self._rewrite(text, self._finder.find(text), self.known.find(text))

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from math import inf
 
 from governance.formats.traces import Trace
 from governance.policy.reader import Reader
 from governance.policy.roles import Role
+
+NOT_SELECTED = "not selected"
+NO_TIME = "no readable time"
 
 
 @dataclass(frozen=True)
@@ -18,14 +22,21 @@ class Selection:
     """For local times that name no zone."""
 
     def admits(self, trace: Trace) -> bool:
+        return self.why_not(trace) is None
+
+    def why_not(self, trace: Trace) -> str | None:
         if self.agents and self.agents.isdisjoint(trace.agents):
-            return False
+            return NOT_SELECTED
+        if self.since is None and self.until is None:
+            return None
         oldest, newest = trace.oldest, trace.newest
         if not trace.steps and trace.remarked:  # feedback whose trace is not in the input
             oldest = newest = trace.remarked
-        return (self.since is None or newest >= self.since) and (
-            self.until is None or oldest < self.until
-        )
+        if oldest == inf:
+            return NO_TIME
+        too_old = self.since is not None and newest < self.since
+        too_new = self.until is not None and oldest >= self.until
+        return NOT_SELECTED if too_old or too_new else None
 
 
 class Admission:
@@ -47,4 +58,4 @@ class Admission:
     def why_not(self, trace: Trace, expired: bool) -> str:
         if expired:
             return "expired"
-        return "restricted" if self._selection.admits(trace) else "not selected"
+        return self._selection.why_not(trace) or "restricted"

@@ -10,7 +10,7 @@ from governance.formats.times import read_time
 from governance.policy.roles import Decision
 from governance.sanitize.actions import coarsen, mask, redact
 from governance.sanitize.common_words import VERDICTS
-from governance.sanitize.hints import Hint
+from governance.sanitize.hints import SMALLEST_IDENTIFIER, Hint
 from governance.sanitize.known import Evidence
 from governance.sanitize.places import Place
 from governance.sanitize.scrubber import Scrubber
@@ -23,7 +23,6 @@ _GENERATED = re.compile(
     re.ASCII,
 )
 """A part of an id that a program made up, and that the tagger might take for a user's name."""
-_SMALLEST_IDENTIFIER = 10_000
 _FINDING_OF_CLASS = {"user": "user", "secret": "SECRET"}
 
 
@@ -107,6 +106,5 @@ def is_freely_worded(stated: ProfileClass, text: str) -> bool:
 
 
 def may_identify(value: Any) -> bool:
-    """Small numbers and fractions are counts and measures."""
     whole = type(value) is int or (type(value) is float and value.is_integer())
-    return whole and abs(value) >= _SMALLEST_IDENTIFIER
+    return whole and abs(value) >= SMALLEST_IDENTIFIER

@@ -13,6 +13,7 @@ import pytest
 from tests.support import COMMAND, SAMPLES, event, feedback, read_lines, run, write_lines
 
 EVENTS = SAMPLES / "palantir/made-events.jsonl"
+TABLE = b"trace_id,prompt\nt1,hello\n"
 
 
 def export(*arguments, role="external", **options):
@@ -40,7 +41,8 @@ def test_a_folder_is_mirrored_with_a_manifest_and_registered():
         "ticket 7",
     ]
     assert manifest["policy_hash"] == run("policy", "check", "--json").json["hash"]
-    assert [entry["file"] for entry in manifest["not_logs"]] == ["notes.txt"]
+    assert [entry["file"] for entry in manifest["not_logs"]] == [None]
+    assert "notes.txt" in result.err
     counts = {rule["rule"]: rule["fields"] for rule in manifest["rules"]}
     assert counts["external.fields.user"] == 48 + 6
     for file in manifest["files"]:
@@ -179,3 +181,41 @@ def test_it_opens_no_socket():
     ]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("option", ["--since", "--until"])
+def test_a_period_takes_no_trace_without_a_time_and_says_so(option):
+    write_lines("a.jsonl", [{"trace_id": "t1", "time": "03/04/2026"}, feedback("t2")])
+    result = export("a.jsonl", "-o", "b.jsonl", option, "2026-01-01", "--json")
+    assert (result.json["records"], result.json["left_out"]) == (0, {"no readable time": 2})
+    assert "no trace without a time" in result.err
+
+
+@pytest.mark.parametrize(
+    ("data", "out", "advice"),
+    [
+        (EVENTS.read_bytes(), "x.csv", ".jsonl"),
+        (EVENTS.read_bytes(), "x.PARQUET.gz", ".jsonl"),
+        (TABLE, "x.json", ".csv"),
+        (gzip.compress(TABLE), "x.csv", ".csv.gz"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_name_may_not_lie_about_its_file(data, out, advice):
+    assert export("-", "-o", out, stdin=data, expect=2).err.strip().endswith(advice)
+    assert files_in(".") == []
+    export("-", "-o", "out", stdin=data)
+    assert files_in("out") == ["manifest.json", f"stdin{advice}"]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [(EVENTS.read_bytes(), TABLE), (TABLE, TABLE), (EVENTS.read_bytes(), gzip.compress(b"{}"))],
+    ids=["mixed", "two tables", "half compressed"],
+)
+def test_only_json_files_share_standard_output(pair):
+    Path("a").write_bytes(pair[0])
+    Path("b").write_bytes(pair[1])
+    result = export("a", "b", expect=2)
+    assert result.out == "" and "give a folder" in result.err
+    assert len(export(EVENTS, "-", stdin=EVENTS.read_bytes()).out.splitlines()) == 2 * 47

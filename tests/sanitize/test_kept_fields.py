@@ -31,6 +31,33 @@ def test_the_users_id_is_replaced_in_any_kept_field(role, user, field, value):
     assert clean[field] == str(value).replace(str(user), clean["user_id"])
 
 
+@pytest.mark.parametrize("role", ["external", "analyst"])
+@pytest.mark.parametrize(
+    ("user", "spelling"),
+    [
+        ("auth0|64f1c2ab9e77d0", "64f1c2ab9e77d0"),
+        ("google-oauth2|103547991597", "103547991597"),
+        ("CORP\\qvella", "qvella"),
+        ("user_2NNEqL2nrIRd", "2NNEqL2nrIRd"),
+        ("qx.vella+shop@example.org", "qx.vella"),
+        (UUID, UUID.upper()),
+        (UUID.replace("-", ""), UUID),
+        (f"urn:user:{UUID}", UUID.replace("-", "")),
+    ],
+)
+def test_other_spellings_of_the_users_id_are_replaced(role, user, spelling):
+    clean = sanitized(role, user_id=user, tenant_id=f"ws-{spelling}", prompt=f"see {spelling}")
+    assert clean["tenant_id"] == f"ws-{clean['user_id']}"
+    assert spelling not in clean["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("user", "value"), [("info@example.org", "INFO"), ("auth0|64f1c2ab9e77d0", "auth0")]
+)
+def test_the_shared_parts_of_an_id_name_nobody(user, value):
+    assert sanitized("external", user_id=user, level=value)["level"] == value
+
+
 def test_a_short_id_is_not_taken_for_every_number():
     assert sanitized("external", user_id=4, model="gpt-4")["model"] == "gpt-4"
 
@@ -87,11 +114,51 @@ def test_a_data_frames_spelling_of_an_id_gets_the_same_pseudonym():
         {"Name": "password", "Value": "apple"},
         {"columns": ["seat", "first_name"], "rows": [["4A", "apple"]]},
         {"password": {"type": "string", "current": "apple"}},
+        {"session_id": "apple"},
+        {"request": {"conversationId": "apple"}},
+        {"user": "apple"},
+        {"attendees": ["apple", "quince"]},
+        {"created_by": "apple"},
+        {"X-Auth": "apple"},
+        {"X-Forwarded-User": "apple"},
+        {"user": {"handle": "apple"}},
+        {"users": {"apple": {"seat": "4A"}}},
     ],
     ids=str,
 )
 def test_a_key_counts_in_any_of_its_usual_shapes(value):
     assert "apple" not in all_text(sanitized("analyst", result=value))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"user": "what time is it", "assistant": "noon"},
+        {"sender": "bot", "shipping": "express", "sorted_by": "date", "passengers": 2},
+        {"user": {"plan": "gold"}, "users": {"total": 2, "paging": {"next": 3}}},
+    ],
+    ids=str,
+)
+def test_not_all_that_stands_under_a_word_for_people_is_someone(value):
+    assert sanitized("analyst", result=value)["result"] == value
+
+
+def test_a_session_id_within_content_gets_the_sessions_pseudonym():
+    nested = sanitized("analyst", result={"session_id": "s-771"})["result"]
+    assert nested["session_id"] == sanitized("analyst", session_id="s-771")["session_id"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"headers": {"Authorization": "Bearer tulipfern88", "Accept": "text/plain"}},
+        {"cookie": "theme=dark; sid=tulipfern88"},
+    ],
+    ids=str,
+)
+def test_the_credential_within_a_header_is_hidden_in_the_text(fields):
+    clean = sanitized("analyst", prompt="tulipfern88 as text/plain, dark", **fields)
+    assert clean["prompt"] == "[REDACTED] as text/plain, dark"
 
 
 def test_json_in_a_string_keeps_its_spelling_if_nothing_in_it_changes():
@@ -103,11 +170,27 @@ def test_json_in_a_string_keeps_its_spelling_if_nothing_in_it_changes():
 
 @pytest.mark.parametrize(
     ("name", "private"),
-    [("sess-abc-771", "abc-771"), ("user_42", "_42."), ("How to treat my lupus", "lupus")],
+    [
+        ("sess-abc-771", "abc-771"),
+        ("user_42", "_42."),
+        ("How to treat my lupus", "lupus"),
+        ("export_priya_patel_2026", "patel"),
+        ("sarah-logs/day1", "sarah"),
+        ("JOHN_SMITH", "SMITH"),
+    ],
 )
-def test_file_names_lose_ids_and_titles(name, private):
+def test_file_names_lose_ids_names_and_titles(name, private):
     write_lines(
         f"logs/{name}.jsonl", [{"trace_id": "t", "user_id": 42, "session_id": "sess-abc-771"}]
     )
     run("sanitize", "logs", "--role", "external", "-o", "out")
     assert private not in Path("out/manifest.json").read_text() + str(list(Path("out").iterdir()))
+
+
+@pytest.mark.parametrize(
+    "name", ["day1", "part-00000-3fa9c2", "otel-collector", "eu-west-1/billing-agent_v2", UUID]
+)
+def test_ordinary_file_names_stay(name):
+    write_lines(f"logs/{name}.jsonl", [{"trace_id": "t"}])
+    run("sanitize", "logs", "--role", "external", "-o", "out")
+    assert Path(f"out/{name}.jsonl").exists()
