@@ -1,6 +1,7 @@
 """Texts in, findings out."""
 
 import re
+import string
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 Finder = Callable[[str], Iterable[Span]]
 
+_IN_AN_ID = string.ascii_letters + string.digits + "_-"
 _ASCII_WORD = re.compile(r"[\w-]+", re.ASCII)
 _RANDOM_ID = re.compile(
     r"(?:[a-z]{1,8}[_-])?"
@@ -132,9 +134,9 @@ class Detector:
 def _is_in_random_id(text: str, span: Span) -> bool:
     if span.type != "USERNAME":
         return False
-    words = _ASCII_WORD.finditer(text, max(span.start - 60, 0), span.end + 60)
-    around = next((w[0] for w in words if w.start() <= span.start and span.end <= w.end()), "")
-    return bool(_RANDOM_ID.fullmatch(around))
+    before = text[max(span.start - 60, 0) : span.start].rstrip(_IN_AN_ID)
+    word = _ASCII_WORD.match(text, max(span.start - 60, 0) + len(before), span.end + 60)
+    return bool(word and word.end() >= span.end and _RANDOM_ID.fullmatch(word[0]))
 
 
 def _spelling(value: str) -> str:

@@ -10,11 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import hyperscan
 import platformdirs
 
-from governance.detect.span import Span
+from governance.detect.span import MOST_CANDIDATES, Span
 
 _HYPERSCAN_VERSION: str = hyperscan.__version__  # type: ignore[attr-defined]
 
@@ -112,8 +113,9 @@ class Scanner:
         return spans
 
 
-def _note_hit(index: int, _start: int, end: int, _flags: int, hits: object) -> None:
-    hits.append((end, index))  # type: ignore[attr-defined]
+def _note_hit(index: int, _start: int, end: int, _flags: int, hits: Any) -> bool:
+    hits.append((end, index))
+    return len(hits) > MOST_CANDIDATES  # which makes the scan raise
 
 
 def _character_offsets(hits: list[tuple[int, int]], data: bytes) -> dict[int, list[int]]:

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+MOST_CANDIDATES = 250_000
+"""Places in one text that a detector looks at closely. Past this it gives up, to bound its work."""
+
 
 class Span(NamedTuple):
     """A finding: `text[start:end]` is a value of this type, such as `EMAIL_ADDRESS`."""

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import ahocorasick
 
+from governance.formats.jsontext import Malformed
 from governance.sanitize.common_words import GRAMMAR
 from governance.sanitize.spellings import (
     LONGEST_VALUE,
@@ -22,6 +24,7 @@ from governance.sanitize.spellings import (
 )
 
 _FEW = 16
+_MOST_MATCHES = 1_000_000
 _SHORT_TEXT = 5000
 """Searching one this long for each id is quicker than building a matcher."""
 _MIXED = re.compile(r"[a-z]\d+[a-z]|@|%40")
@@ -91,12 +94,15 @@ class Known:
         if len(self._spellings) <= _FEW and not any(map(lowered.__contains__, self._spellings)):
             return []
         mentions = []
-        for last, (length, type, value, needs_capital) in self._automaton.iter(lowered):
+        matches = self._automaton.iter(lowered)
+        for last, (length, type, value, needs_capital) in islice(matches, _MOST_MATCHES):
             start, end = last + 1 - length, last + 1
             if needs_capital and text[start].islower():
                 continue
             if _is_distinctive(lowered[start:end]) or _stands_alone(text, start, end):
                 mentions.append(Mention(start, end, type, value))
+        if next(matches, None):
+            raise Malformed(f"one text repeats its session's values over {_MOST_MATCHES:,} times")
         return mentions
 
 

@@ -142,3 +142,13 @@ def test_a_random_id_is_no_ones_name(id):
 def test_a_surname_before_a_comma(text: str, word: str, hidden: bool) -> None:
     [spans] = Detector().find([text])
     assert any(word in text[start:end] for start, end, _ in spans) is hidden
+
+
+def test_a_text_with_too_much_in_doubt_is_refused_alone(monkeypatch: pytest.MonkeyPatch) -> None:
+    assert Detector().find_identifiers(["user=" * 250_001, "user=kim"]) == [
+        None,
+        [(5, 8, "USERNAME")],
+    ]
+    monkeypatch.setattr("governance.detect.tagger.tagger.MOST_CANDIDATES", 500)
+    few, many, fewer = Detector().find(["Ingrid Solheim, " * n for n in (150, 300, 100)])
+    assert few and fewer and many is None

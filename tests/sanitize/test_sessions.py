@@ -102,3 +102,9 @@ def test_a_call_on_one_record_knows_only_that_record():
     sanitizer = governance.Sanitizer(role="analyst")
     sanitizer.record(looked_up("t1", {"last_name": "Brown"}))
     assert text_of(sanitizer.record(said("t1", "a brown bag"))) == "a brown bag"
+
+
+def test_names_that_lie_within_each_other_cannot_exhaust_memory():
+    names = [{"surname": "x" * length} for length in range(2, 400)]
+    with pytest.raises(governance.RecordWithheld, match="repeats its session's values"):
+        governance.Sanitizer(role="analyst").record(said("t1", "x" * 5000, result=names))

@@ -34,14 +34,16 @@ def decode(tokens: Tokens, candidates: Indices, probabilities: Floats) -> Iterat
 
     begins, continues = by_type.sum(axis=1).T
     firsts = np.flatnonzero(_follows_gap(positions) | (begins > continues))
-    lasts = np.append(firsts[1:], len(positions)) - 1
     types = np.add.reduceat(by_type.sum(axis=2), firsts).argmax(axis=1)
 
-    runs = np.stack([positions[firsts], positions[lasts], types], axis=1)
-    for first, last, type_index in runs.tolist():
-        words = np.flatnonzero(tokens.scripts[first : last + 1] != Script.SYMBOL.value) + first
-        if len(words):
-            yield Span(int(tokens.starts[words[0]]), int(tokens.ends[words[-1]]), TYPES[type_index])
+    # A finding starts and ends with a word.
+    is_word = tokens.scripts[positions] != Script.SYMBOL.value
+    first_words = np.minimum.reduceat(np.where(is_word, positions, positions[-1] + 1), firsts)
+    last_words = np.maximum.reduceat(np.where(is_word, positions, -1), firsts)
+    worded = last_words >= 0
+    runs = [tokens.starts[first_words[worded]], tokens.ends[last_words[worded]], types[worded]]
+    for start, end, type_index in np.stack(runs, axis=1).tolist():
+        yield Span(start, end, TYPES[type_index])
 
 
 def _inside_findings(candidates: Indices, personal: Floats) -> Indices:

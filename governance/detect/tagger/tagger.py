@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from governance.detect.span import Span
+from governance.detect.span import MOST_CANDIDATES, Span
 from governance.detect.tagger.decoding import decode
 from governance.detect.tagger.features import describe
 from governance.detect.tagger.lexicon import Lexicon
@@ -40,20 +40,29 @@ class Tagger:
         self._lexicon = Lexicon(np.load(model / "keys.npy"))
         self._networks = Networks(model, np.load(model / "vectors.npy"))
 
-    def tag(self, texts: Sequence[str]) -> list[list[Span]]:
-        """For each text, its findings in order of position."""
+    def tag(self, texts: Sequence[str]) -> list[list[Span] | None]:
+        """For each text, its findings in order of position, or None if too much is in doubt."""
         found: list[list[Span]] = [[] for _ in texts]
-        for batch in _batches(texts):
-            for piece, span in self._tag_batch(batch):
+        work = [0] * len(texts)
+        for batch in _batches(texts, work):
+            for piece, span in self._tag_batch(batch, work):
                 found[piece.text_index].append(span)
-        return found
+        return [
+            None if done > MOST_CANDIDATES else one for one, done in zip(found, work, strict=True)
+        ]
 
-    def _tag_batch(self, pieces: list[_Piece]) -> Iterator[tuple[_Piece, Span]]:
+    def _tag_batch(self, pieces: list[_Piece], work: list[int]) -> Iterator[tuple[_Piece, Span]]:
         tokens = tokenize([piece.text for piece in pieces], self._alphabet)
         features = describe(tokens, self._alphabet, self._lexicon)
         taggable = tokens.scripts != Script.BOUNDARY.value
+        candidates, probabilities = self._networks.classify(features, taggable)
+        firsts = np.searchsorted(tokens.starts[candidates], tokens.text_starts)
+        for piece, count in zip(
+            pieces, np.diff(firsts, append=len(candidates)).tolist(), strict=True
+        ):
+            work[piece.text_index] += count
         piece_starts = tokens.text_starts.tolist()
-        for start, end, type_ in decode(tokens, *self._networks.classify(features, taggable)):
+        for start, end, type_ in decode(tokens, candidates, probabilities):
             index = bisect_right(piece_starts, start) - 1
             piece = pieces[index]
             shift = piece.offset - piece_starts[index]
@@ -61,10 +70,13 @@ class Tagger:
                 yield piece, Span(start + shift, end + shift, type_)
 
 
-def _batches(texts: Sequence[str]) -> Iterator[list[_Piece]]:
+def _batches(texts: Sequence[str], work: list[int]) -> Iterator[list[_Piece]]:
+    """`work` grows meanwhile, by the tokens of each text that have passed the gate."""
     batch, size = [], 0
     for index, text in enumerate(texts):
         for start in range(0, len(text), _PIECE):
+            if work[index] > MOST_CANDIDATES:
+                break
             owned = range(start, start + _PIECE)
             offset = max(start - _OVERLAP, 0)
             batch.append(_Piece(index, offset, text[offset : owned.stop + _OVERLAP], owned))
