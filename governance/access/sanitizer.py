@@ -1,14 +1,15 @@
 """The front door to sanitizing: one record, many, or files."""
 
 import os
-import threading
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
+from governance.access.recent import Recent
 from governance.access.requests import Request
+from governance.access.turns import Turns
 from governance.containers.base import OMIT
 from governance.containers.spill import Spill
 from governance.errors import GovernanceError
@@ -64,19 +65,24 @@ class Sanitizer:
         self.withheld = 0
         """How many records `records` has left out because it could not read or recognise them."""
         self._recipient, self._purpose, self._person, self._use = recipient, purpose, person, use
-        self._lock = threading.RLock()
+        self._turns, self._recent = Turns(), Recent()
 
-    def record(self, record: Any) -> Any:
-        """A sanitized copy of one document. It knows only what that document reveals."""
-        documents = [plain_data(record)]
-        with self._lock:
-            context = None
-            if self.engine.needs_lessons:
-                knowledge, lesson = Knowledge(), self.engine.learn(documents)
-                knowledge.add(lesson.facts, lesson.revealed)
-                knowledge.conclude()
-                context = Context(knowledge.scopes(lesson.scopes), {})
-            [sanitized], tally = self._rewrite(documents, context)
+    def record(self, record: Any, *, remember: bool = False) -> Any:
+        """A sanitized copy of one document. It knows only what that document reveals.
+
+        With `remember`, it also knows what earlier such calls revealed of its trace and session.
+        """
+        documents, context = [plain_data(record)], None
+        if self.engine.needs_lessons:
+            knowledge = Knowledge()
+            with self._turns:
+                lesson = self.engine.learn(documents)
+                earlier = self._recent.exchange(lesson) if remember else {}
+            knowledge.add(lesson.facts, lesson.revealed)
+            knowledge.add((), earlier)
+            knowledge.conclude()
+            context = Context(knowledge.scopes(lesson.scopes), {})
+        [sanitized], tally = self._rewrite(documents, context)
         if sanitized is OMIT:
             cause = tally.problems[0][1] if tally.problems else "the reader may not see its trace"
             raise RecordWithheld(f"the record is withheld: {cause}")
@@ -154,7 +160,7 @@ class Sanitizer:
         knowledge = Knowledge()
         with Spill() as spill:
             while batch := list(islice(documents, _BATCH)):
-                with self._lock:
+                with self._turns:
                     lesson = self.engine.learn(batch)
                 knowledge.add(lesson.facts, lesson.revealed)
                 spill.add((batch, lesson.scopes, lesson.findings))
@@ -163,6 +169,6 @@ class Sanitizer:
                 yield batch, Context(knowledge.scopes(scopes), findings)
 
     def _rewrite(self, documents: list[Any], context: Context | None) -> tuple[list[Any], Tally]:
-        with self._lock:
+        with self._turns:
             self.engine.count_tokens = current_counter()
             return self.engine.rewrite(documents, context)

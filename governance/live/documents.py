@@ -27,7 +27,7 @@ class Reentered(Exception):
 
 @contextmanager
 def once() -> Iterator[None]:
-    """Guards against endless recursion, and against entering an engine that is mid-record."""
+    """Guards against endless recursion, as through a `__str__` that logs."""
     if _sanitizing.get():
         raise Reentered
     token = _sanitizing.set(True)
@@ -65,6 +65,12 @@ def plain(value: Any, depth: int = 0) -> Any:
     return str(value)
 
 
+def has_parts(value: Any) -> bool:
+    """Whether `plain` takes it apart."""
+    is_model = dataclasses.is_dataclass(value) or hasattr(type(value), "model_dump")
+    return is_model or isinstance(value, Mapping | list | tuple | Set)
+
+
 def to_pairs(attributes: Mapping[str, Any] | None) -> Any:
     return _PAIRS.wrap(plain(attributes or {}))
 
@@ -82,7 +88,8 @@ def sanitize_log(
     record = {"attributes": to_pairs(attributes), **more}
     if body is not None:
         record["body"] = _TYPED.wrap(plain(body))
-    batch = sanitizer.record({"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]})
+    batch = {"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}
+    batch = sanitizer.record(batch, remember=True)
     [record] = batch["resourceLogs"][0]["scopeLogs"][0]["logRecords"]
     return {
         **record,

@@ -3,12 +3,11 @@
 import copy
 import logging
 import sys
-from collections.abc import Mapping
 from typing import Any
 from weakref import WeakSet
 
 from governance.access.sanitizer import Sanitizer
-from governance.live.documents import WITHHELD, Reentered, once, sanitize_log
+from governance.live.documents import WITHHELD, Reentered, has_parts, once, sanitize_log
 from governance.sanitize.actions import REDACTED
 
 _OWN_ATTRIBUTES = {*vars(logging.makeLogRecord({})), "message", "asctime"}
@@ -56,8 +55,9 @@ class SanitizingFilter(logging.Filter):
         exception = _format_exception(record.exc_info) if record.exc_info else record.exc_text
         texts = {_EXCEPTION: exception, _STACK: record.stack_info}
         attributes = {**extras, **{key: text for key, text in texts.items() if text}}
-        if isinstance(record.args, Mapping):  # for its keys, which tell what the message holds
-            attributes[_ARGUMENTS] = record.args
+        arguments = record.args if isinstance(record.args, tuple) else (record.args,)
+        if keyed := [one for one in arguments if has_parts(one)]:
+            attributes[_ARGUMENTS] = keyed  # their keys tell what the message holds
         is_structured = isinstance(record.msg, dict) and not record.args
         time = str(int(record.created * 1e9))
         body = record.msg if is_structured else record.getMessage()

@@ -90,29 +90,34 @@ def _frame(span: ReadableSpan) -> Document:
 def _span_document(span: ReadableSpan) -> Document:
     optional = {
         "traceState": span.context.trace_state.to_header(),
-        "droppedAttributesCount": span.dropped_attributes,
         "droppedEventsCount": span.dropped_events,
         "droppedLinksCount": span.dropped_links,
-        "events": [
-            {"name": e.name, "timeUnixNano": str(e.timestamp), "attributes": to_pairs(e.attributes)}
-            for e in span.events
-        ],
-        "links": [
-            {
-                **_ids(link.context, link.context.is_remote),
-                "traceState": link.context.trace_state.to_header(),
-                "attributes": to_pairs(link.attributes),
-            }
-            for link in span.links
-        ],
+        "events": [_event_document(event) for event in span.events],
+        "links": [_link_document(link) for link in span.links],
     }
     return {
         **_frame(span),
         "name": span.name,
-        "attributes": to_pairs(span.attributes),
+        **_attributed(span),
         "status": {"code": span.status.status_code.value, "message": span.status.description},
         **{key: value for key, value in optional.items() if value},
     }
+
+
+def _event_document(event: Event) -> Document:
+    return {"name": event.name, "timeUnixNano": str(event.timestamp), **_attributed(event)}
+
+
+def _link_document(link: Link) -> Document:
+    state = link.context.trace_state.to_header()
+    return {**_ids(link.context, link.context.is_remote), "traceState": state, **_attributed(link)}
+
+
+def _attributed(holder: ReadableSpan | Event | Link) -> Document:
+    document = {"attributes": to_pairs(holder.attributes)}
+    if holder.dropped_attributes:
+        document["droppedAttributesCount"] = holder.dropped_attributes
+    return document
 
 
 def _ids(context: SpanContext, remote: bool) -> Document:
@@ -123,9 +128,30 @@ def _ids(context: SpanContext, remote: bool) -> Document:
     }
 
 
-class _Span(ReadableSpan):
-    """A span read from its document. The SDK's own class cannot be told what was dropped."""
+class _Dropping:
+    """The SDK's own classes cannot be told how much its limits have dropped."""
 
+    _document: Document
+
+    @property
+    def dropped_attributes(self) -> int:
+        return _number(self._document, "droppedAttributesCount")
+
+
+class _Event(_Dropping, Event):
+    def __init__(self, event: Document) -> None:
+        name, time = event.get("name", REDACTED), _number(event, "timeUnixNano")
+        super().__init__(name, _attributes(event), time)
+        self._document = event
+
+
+class _Link(_Dropping, Link):
+    def __init__(self, link: Document) -> None:
+        super().__init__(_context(link, "spanId"), _attributes(link))
+        self._document = link
+
+
+class _Span(_Dropping, ReadableSpan):
     def __init__(
         self, span: Document, resource: Resource, scope: InstrumentationScope | None
     ) -> None:
@@ -137,13 +163,8 @@ class _Span(ReadableSpan):
             parent=_context(span, "parentSpanId") if "parentSpanId" in span else None,
             resource=resource,
             attributes=_attributes(span),
-            events=[
-                Event(one.get("name", REDACTED), _attributes(one), _number(one, "timeUnixNano"))
-                for one in _objects(span, "events")
-            ],
-            links=[
-                Link(_context(one, "spanId"), _attributes(one)) for one in _objects(span, "links")
-            ],
+            events=[_Event(event) for event in _objects(span, "events")],
+            links=[_Link(link) for link in _objects(span, "links")],
             kind=_KINDS.get(_number(span, "kind"), SpanKind.INTERNAL),
             status=Status(code, status.get("message") if code is StatusCode.ERROR else None),
             start_time=_number(span, "startTimeUnixNano"),
@@ -151,10 +172,6 @@ class _Span(ReadableSpan):
             instrumentation_scope=scope,
         )
         self._document = span
-
-    @property
-    def dropped_attributes(self) -> int:
-        return _number(self._document, "droppedAttributesCount")
 
     @property
     def dropped_events(self) -> int:

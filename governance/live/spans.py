@@ -1,7 +1,8 @@
 """A wrapper for any OpenTelemetry span exporter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from inspect import signature
 
 from governance.access.sanitizer import Sanitizer
 from governance.extras import require
@@ -19,7 +20,7 @@ except ImportError:
 
 
 class SanitizingSpanExporter(SpanExporter):
-    """Gives `inner` sanitized copies of spans. What one batch reveals of a session is pooled."""
+    """Gives `inner` sanitized copies of spans."""
 
     def __init__(self, inner: SpanExporter, sanitizer: Sanitizer) -> None:
         self._inner, self._sanitizer = inner, sanitizer
@@ -38,8 +39,13 @@ class SanitizingSpanExporter(SpanExporter):
     def force_flush(self, timeout_millis: int = 30_000) -> bool:
         return self._inner.force_flush(timeout_millis)
 
-    def shutdown(self) -> None:
-        self._inner.shutdown()
+    def shutdown(self, timeout_millis: float = 30_000) -> None:
+        """The SDK passes the time that is left only to an exporter that names it, and so do we."""
+        shutdown: Callable[..., None] = self._inner.shutdown
+        if "timeout_millis" in signature(shutdown).parameters:
+            shutdown(timeout_millis=timeout_millis)
+        else:
+            shutdown()
 
     def _sanitized(self, spans: Sequence[ReadableSpan]) -> list[ReadableSpan]:
         if (sanitized := self._attempt(spans)) is not None:
@@ -59,5 +65,5 @@ class SanitizingSpanExporter(SpanExporter):
 
     def _attempt(self, spans: Sequence[ReadableSpan]) -> list[ReadableSpan] | None:
         with suppress(Exception), once():
-            return from_otlp(self._sanitizer.record(to_otlp(spans)))
+            return from_otlp(self._sanitizer.record(to_otlp(spans), remember=True))
         return None

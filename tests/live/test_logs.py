@@ -1,5 +1,6 @@
 import io
 import logging
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -37,9 +38,25 @@ def test_message_arguments_extras_exception_and_stack_are_scrubbed():
     assert order == {"first_name": "Quillon", "items": 3}
 
 
-def test_the_keys_of_arguments_tell_what_they_are():
+@dataclass
+class Customer:
+    last_name: str
+
+    def __str__(self):
+        return self.last_name
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("stock of %(last_name)s is low", {"last_name": "lanterns"}),
+        ("stock of %s is %s", Customer("lanterns"), "low"),
+    ],
+    ids=["mapping", "object"],
+)
+def test_the_keys_of_arguments_tell_what_they_are(arguments):
     logger, stream = logger_for(Sanitizer(role="analyst"))
-    logger.info("stock of %(last_name)s is low", {"last_name": "lanterns"})
+    logger.info(*arguments)
     assert stream.getvalue().startswith("stock of person_")
 
 
@@ -107,3 +124,10 @@ def test_logging_from_within_the_filter_does_not_recurse():
 
     logger.info("found %s", Chatty())
     assert stream.getvalue() == "found a cart\n"
+
+
+def test_a_name_that_a_session_has_revealed_stays_hidden():
+    logger, stream = logger_for(Sanitizer(role="analyst"))
+    logger.info("found", extra={"session_id": "s-1", "last_name": "lanterns"})
+    logger.info("calling lanterns", extra={"session_id": "s-1"})
+    assert "calling person_" in stream.getvalue()

@@ -8,7 +8,7 @@ from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import SpanLimits, TracerProvider
-from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcessor
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from governance import Sanitizer
@@ -78,9 +78,11 @@ def test_spans_keep_their_frame_and_lose_personal_data(role):
 
 
 def test_a_role_that_keeps_everything_sends_the_same_bytes():
-    raw, spans = exported(Sanitizer(role="admin"), span_limits=SpanLimits(max_span_attributes=6))
-    assert spans[1].dropped_attributes == 1
-    assert encode_spans(spans) == encode_spans(raw)
+    limits = SpanLimits(max_span_attributes=6, max_event_attributes=1, max_link_attributes=0)
+    raw, (tool, root) = exported(Sanitizer(role="admin"), span_limits=limits)
+    assert root.dropped_attributes == tool.links[0].dropped_attributes == 1
+    assert tool.events[0].dropped_attributes > 0
+    assert encode_spans([tool, root]) == encode_spans(raw)
 
 
 def test_pseudonyms_are_those_of_an_export():
@@ -115,10 +117,43 @@ def test_a_faulty_span_is_withheld_and_the_rest_still_share_what_they_reveal():
 @pytest.mark.parametrize(("time", "outlines"), [("keep", 2), ("coarsen", 0)])
 def test_an_internal_error_shows_no_more_than_the_policy(time, outlines, monkeypatch, caplog):
     sanitizer = with_fields(f"{{time: {time}, trace: keep, operational: keep}}")
-    monkeypatch.setattr(sanitizer, "record", lambda record: {}[EMAIL])
+    monkeypatch.setattr(sanitizer, "record", lambda record, remember: {}[EMAIL])
     _, spans = exported(sanitizer, processor=SimpleSpanProcessor)
     assert [dict(span.attributes) for span in spans] == [{}] * outlines
     assert not caplog.records
+
+
+def test_what_a_session_has_revealed_stays_hidden_in_later_batches():
+    def work(tracer):
+        def chat(session, text):
+            return tracer.start_as_current_span(
+                "chat", attributes={"session.id": session, "input.value": text}
+            )
+
+        with chat("s-1", "hello"):  # its child ends first, and names no session
+            result = {"gen_ai.tool.call.result": '{"last_name": "lanterns"}'}
+            tracer.start_span("lookup", attributes=result).end()
+        for session in ("s-1", "s-2"):
+            with chat(session, "we sell lanterns"):
+                pass
+
+    _, spans = exported(Sanitizer(role="analyst"), work, SimpleSpanProcessor)
+    same, other = (span.attributes["input.value"] for span in spans[2:])
+    assert same.startswith("we sell person_") and other == "we sell lanterns"
+
+
+@pytest.mark.parametrize("takes_a_timeout", [True, False])
+def test_the_time_left_for_shutting_down_is_passed_on(takes_a_timeout):
+    given = []
+
+    class Inner(InMemorySpanExporter):
+        def shutdown(self, timeout_millis=None):
+            given.append(timeout_millis)
+
+    inner = Inner() if takes_a_timeout else InMemorySpanExporter()
+    SanitizingSpanExporter(inner, Sanitizer(role="external")).shutdown(timeout_millis=250)
+    assert given == [250] * takes_a_timeout
+    assert takes_a_timeout or inner.export([]) is SpanExportResult.FAILURE
 
 
 def test_threads_share_the_wrapper():
