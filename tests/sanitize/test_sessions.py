@@ -107,4 +107,4 @@ def test_a_call_on_one_record_knows_only_that_record():
 def test_names_that_lie_within_each_other_cannot_exhaust_memory():
     names = [{"surname": "x" * length} for length in range(2, 400)]
     with pytest.raises(governance.RecordWithheld, match="repeats its session's values"):
-        governance.Sanitizer(role="analyst").record(said("t1", "x" * 5000, result=names))
+        governance.Sanitizer(role="analyst").record(said("t1", "x" * 5000 + "!", result=names))
