@@ -1,5 +1,6 @@
 # Copy to .github/workflows/policy.yaml, and review-policy.sh to the root of the repository.
 # A change that widens access or deletes more fails this check, so someone must approve it knowingly.
+# A pull request can edit both files too, so name them in CODEOWNERS.
 name: Policy
 on: pull_request
 permissions:

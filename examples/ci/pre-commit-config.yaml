@@ -9,7 +9,7 @@ repos:
         language: system
         files: ^policy\.yaml$
         pass_filenames: false
-      - id: policy-test
+      - id: policy-test  # needs policy.test.yaml; policies/default.test.yaml is a start
         name: The policy passes its tests
         entry: governance policy test policy.yaml
         language: system

@@ -10,6 +10,9 @@ git archive --output "$base/files.tar" "${1:?give the revision to compare with}"
 tar -xf "$base/files.tar" -C "$base"
 
 governance policy check
-governance policy test
+# `governance init` writes no tests. Once there are some, they cannot be dropped unnoticed.
+if [ -e policy.test.yaml ] || [ -e "$base/policy.test.yaml" ]; then
+  governance policy test
+fi
 governance access matrix --html access-matrix.html
 governance access diff "$base/governance.yaml" governance.yaml

@@ -30,7 +30,10 @@ def test_the_hooks_run():
 
 
 @pytest.mark.skipif(not shutil.which("git") or os.name != "posix", reason="needs git and sh")
-def test_the_review_fails_when_a_person_is_promoted():
+@pytest.mark.parametrize("has_tests", [True, False])
+def test_the_review_fails_when_a_person_is_promoted(has_tests):
+    if not has_tests:
+        Path("policy.test.yaml").unlink()
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for command in (["init"], ["add", "."], [*identity, "commit", "--no-verify", "-m", "Start"]):
         subprocess.run(["git", *command], check=True, capture_output=True)
@@ -43,4 +46,5 @@ def test_the_review_fails_when_a_person_is_promoted():
         text=True,
     )
     assert review.returncode == 1 and "access widens for person ana" in review.stderr
+    assert ("cases passed" in review.stderr) == has_tests
     assert Path("access-matrix.html").exists()
