@@ -2,13 +2,15 @@
 
 import json
 import secrets
+from datetime import UTC, datetime
 
 import boto3
 import pytest
 import s3fs
+from botocore.exceptions import ClientError
 from moto.server import ThreadedMotoServer
 
-from governance.stores.files import bucket as buckets
+from governance.stores.files import upload
 from governance.stores.files.bucket import Bucket
 from tests.retention.conftest import NOW, OLD, YOUNG, Site
 from tests.support import event, feedback, run
@@ -72,15 +74,20 @@ def test_export_from_and_to_a_bucket(logs):
 @pytest.mark.parametrize("in_parts", [False, True])
 def test_a_sweep_keeps_survivors_and_headers(logs, monkeypatch, in_parts):
     if in_parts:
-        monkeypatch.setattr(buckets, "PART_BYTES", 1)
+        monkeypatch.setattr(upload, "PART_BYTES", 1)
     logs.put(
-        b"".join(LINES), ContentType="application/x-ndjson", Metadata={"team": "a"}, Tagging="k=v"
+        b"".join(LINES),
+        ContentType="application/x-ndjson",
+        Metadata={"team": "a"},
+        Tagging="k=v%20w%2B",
     )
     run("init", logs.url)
     assert sweep()["traces"]["deleted"] == 1
     assert logs.get() == LINES[1]
     head = logs.client.head_object(Bucket=logs.name, Key="logs/a.jsonl")
     assert (head["ContentType"], head["Metadata"]) == ("application/x-ndjson", {"team": "a"})
+    tags = logs.client.get_object_tagging(Bucket=logs.name, Key="logs/a.jsonl")["TagSet"]
+    assert tags == [{"Key": "k", "Value": "v w+"}]
     keys = [one["Key"] for one in logs.client.list_objects_v2(Bucket=logs.name)["Contents"]]
     assert keys == ["logs/.governance-store", "logs/a.jsonl"]
 
@@ -91,7 +98,7 @@ def test_a_concurrent_change_is_never_overwritten(logs, monkeypatch):
     theirs, call = b"".join(LINES) + json.dumps(feedback("old")).encode(), Bucket.call
 
     def change_at_the_last_moment(bucket, operation, *arguments, **more):
-        if operation == "put_object":
+        if operation == "put_object" and arguments[0].endswith("a.jsonl"):
             logs.put(theirs)
         return call(bucket, operation, *arguments, **more)
 
@@ -115,3 +122,94 @@ def test_on_a_versioned_bucket_nothing_counts_as_deleted_while_a_version_holds_i
     site.configure(logs={"path": logs.url, "delete_old_versions": True})
     assert sweep()["traces"]["deleted"] == 1
     assert logs.versions() == [LINES[1]]
+
+
+@pytest.fixture
+def versioned(logs):
+    logs.name += "-locking"
+    logs.client.create_bucket(Bucket=logs.name, ObjectLockEnabledForBucket=True)
+    Site().configure(logs={"path": f"s3://{logs.name}/logs", "delete_old_versions": True})
+    run("init")
+    return logs
+
+
+def intercept(monkeypatch, operation, instead):
+    """Answer each such call with `instead(send, arguments)`, where `send` asks the server."""
+    call = s3fs.S3FileSystem.call_s3
+
+    def answer(storage, name, **arguments):
+        def send(**changed):
+            return call(storage, name, **{k: v for k, v in (arguments | changed).items() if v})
+
+        return instead(send, arguments) if name == operation else call(storage, name, **arguments)
+
+    monkeypatch.setattr(s3fs.S3FileSystem, "call_s3", answer)
+
+
+LOCKS = [
+    {"ObjectLockLegalHoldStatus": "ON"},
+    {"ObjectLockMode": "COMPLIANCE", "ObjectLockRetainUntilDate": datetime(2099, 1, 1, tzinfo=UTC)},
+]
+
+
+@pytest.mark.parametrize("lock", LOCKS)
+def test_a_locked_object_is_left_alone_and_stops_no_other(versioned, lock):
+    versioned.put(b"".join(LINES), **lock)
+    versioned.put(json.dumps(event("other", OLD)).encode(), "logs/b.jsonl")
+    report = sweep(expect=3)
+    assert (report["traces"]["deleted"], versioned.versions()) == (1, [b"".join(LINES)])
+    assert "Object Lock" in report["problems"][0]
+
+
+def test_an_old_version_that_cannot_go_is_reported_and_stops_nothing(versioned):
+    versioned.put(b"earlier", **LOCKS[0])
+    versioned.put(b"".join(LINES))
+    report = sweep(expect=3)
+    assert (report["traces"]["deleted"], versioned.versions()) == (1, [LINES[1], b"earlier"])
+    assert "old versions that may hold deleted records remain (1)" in report["problems"][0]
+
+
+def test_versions_are_listed_and_deleted_past_one_page(versioned, monkeypatch):
+    for name in "abc":
+        for _ in range(2):
+            versioned.put(LINES[1], f"logs/{name}.jsonl")
+
+    def in_pages(send, arguments):
+        """Of one key each, and so with no marker within a key."""
+        page = send(KeyMarker=None)
+        later = [one for one in page["Versions"] if one["Key"] > arguments.get("KeyMarker", "")]
+        first = [one for one in later if one["Key"] == later[0]["Key"]]
+        return {"Versions": first, "IsTruncated": first != later, "NextKeyMarker": first[0]["Key"]}
+
+    intercept(monkeypatch, "list_object_versions", in_pages)
+    monkeypatch.setattr("governance.stores.files.bucket._MOST_DELETES_IN_A_CALL", 2)
+    sweep()
+    left = versioned.client.list_object_versions(Bucket=versioned.name)["Versions"]
+    assert [one["IsLatest"] for one in left] == [True] * 4
+
+
+def test_a_server_that_ignores_conditions_is_not_written_to(logs, monkeypatch):
+    logs.put(b"".join(LINES))
+    run("init", logs.url)
+    intercept(monkeypatch, "put_object", lambda send, _: send(IfMatch=None))
+    assert "If-Match" in sweep(expect=3)["problems"][0]
+    assert logs.get() == b"".join(LINES)
+
+
+def test_a_write_that_is_sent_twice_still_counts(logs, monkeypatch):
+    logs.put(b"".join(LINES))
+    run("init", logs.url)
+    intercept(monkeypatch, "put_object", lambda send, _: send() and send())
+    assert (sweep()["traces"]["deleted"], logs.get()) == (1, LINES[1])
+
+
+def test_without_leave_to_ask_about_versions_nothing_is_deleted(logs, monkeypatch):
+    def denied(*_):
+        error = ClientError({"Error": {"Code": "AccessDenied"}}, "GetBucketVersioning")
+        raise s3fs.errors.translate_boto_error(error)
+
+    logs.put(b"".join(LINES))
+    run("init", logs.url)
+    intercept(monkeypatch, "get_bucket_versioning", denied)
+    assert "s3:GetBucketVersioning" in sweep(expect=3)["problems"][0]
+    assert logs.get() == b"".join(LINES)

@@ -6,8 +6,10 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -209,3 +211,16 @@ def test_a_full_disk_changes_nothing_and_the_next_run_finishes(site):
         [],
     )
     assert site.sweep()["traces"]["deleted"] == 1
+
+
+def test_on_a_network_a_file_counts_as_open_until_it_has_been_quiet_for_a_day(site, monkeypatch):
+    mounts = [("/", "ext4"), (str(Path("logs").resolve()), "nfs4")]
+    mounts = [SimpleNamespace(mountpoint=point, fstype=kind) for point, kind in mounts]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts)
+    monkeypatch.setattr("governance.stores.files.writers._devices", {})
+    live, quiet = site.write(*MIXED), site.write(*MIXED, name="b.jsonl")
+    os.utime(quiet, (0, time.time() - 25 * 3600))
+    before = live.stat()
+    site.sweep()
+    assert (live.stat().st_ino, live.stat().st_size) == (before.st_ino, before.st_size)
+    assert (site.traces(), quiet.read_bytes()) == (["young"], line(MIXED[1]))

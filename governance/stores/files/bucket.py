@@ -1,23 +1,16 @@
-"""Replaces objects in S3, on condition that no one else has changed them."""
+"""A folder in object storage. Only S3 can be swept."""
 
-import io
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import IO, Any, cast
-from urllib.parse import urlencode
+from typing import Any
 
 from governance.locations import OWN_PREFIX, remote
-from governance.stores.files.medium import MARK, Changed, StoredFile
+from governance.stores.files.medium import MARK, StoredFile
+from governance.stores.files.upload import Upload, abort_unfinished, error_code
 
-PART_BYTES = 64 * 2**20
-_UPLOAD_NOTE = f"{OWN_PREFIX}-upload-"
-_KEPT_HEADERS = (
-    "ContentType", "ContentEncoding", "ContentDisposition", "ContentLanguage", "CacheControl",
-    "Metadata", "StorageClass", "ServerSideEncryption", "SSEKMSKeyId", "BucketKeyEnabled",
-)  # fmt: skip
+_MOST_DELETES_IN_A_CALL = 1000
 
 
 class Bucket:
@@ -27,6 +20,8 @@ class Bucket:
     def __init__(self, url: str, delete_old_versions: bool) -> None:
         self.storage, root = remote(url)
         self.root = root.rstrip("/")
+        self._name = self.root.partition("/")[0]
+        self._is_s3 = hasattr(self.storage, "call_s3")
         self._delete_old_versions = delete_old_versions
 
     def read_mark(self) -> str | None:
@@ -48,143 +43,94 @@ class Bucket:
         ]
 
     def obstacle(self, file: StoredFile) -> str | None:
-        if not hasattr(self.storage, "call_s3"):
+        if not self._is_s3:
             return "only S3 offers the conditional writes that a safe sweep needs"
+        if self._is_versioned is None:
+            return "the bucket may be versioned; allow s3:GetBucketVersioning, which tells"
         if self._is_versioned and not self._delete_old_versions:
             return (
                 "the bucket is versioned, so an old version would still hold what is deleted; "
                 "set `delete_old_versions: true` on the store"
             )
+        # S3 would let us write a new version, which has no lock, above one that cannot go.
+        with suppress(FileNotFoundError):
+            if self._is_versioned and _is_locked(self.call("head_object", self.path_of(file))):
+                return "it is under an S3 Object Lock; it is swept once that has ended"
         return None
 
     def held_open(self, files: list[StoredFile]) -> list[StoredFile]:
         return []
 
-    def replace(self, file: StoredFile) -> "_Upload":
-        return _Upload(self, file)
+    def replace(self, file: StoredFile) -> Upload:
+        return Upload(self, file)
 
     def settle(self, after_crash: bool) -> list[str]:
-        if not hasattr(self.storage, "call_s3"):
+        if not self._is_s3:
             return []
-        for note in self.storage.glob(f"{self.root}/{_UPLOAD_NOTE}*"):
-            path, upload = self.storage.cat_file(note).decode().rsplit("\n", 1)
-            with suppress(FileNotFoundError):
-                self.call("abort_multipart_upload", path, UploadId=upload)
-            self.storage.rm_file(note)
-        if self._delete_old_versions and self._is_versioned:
-            name = self.root.partition("/")[0]
-            for version in list(self._old_versions()):
-                self.call(
-                    "delete_object", f"{name}/{version['Key']}", VersionId=version["VersionId"]
-                )
-        return []
+        abort_unfinished(self)
+        if not (self._delete_old_versions and self._is_versioned):
+            return []
+        refusals = self._delete(list(self._old_versions()))
+        if not refusals:
+            return []
+        return [
+            f"old versions that may hold deleted records remain ({len(refusals):,}), as S3 answers "
+            f"{', '.join(sorted(set(refusals)))}; allow s3:DeleteObjectVersion, "
+            "or wait until their Object Lock ends"
+        ]
+
+    def path_of(self, file: StoredFile) -> str:
+        return f"{self.root}/{file.name}"
 
     def call(self, operation: str, path: str, **arguments: Any) -> Any:
-        name, _, key = path.partition("/")
-        return self.storage.call_s3(operation, Bucket=name, Key=key, **arguments)
+        key = path.partition("/")[2]
+        return self.storage.call_s3(operation, Bucket=self._name, Key=key, **arguments)
 
     @cached_property
-    def _is_versioned(self) -> bool:
+    def honours_conditions(self) -> bool:
+        """Some servers ignore If-Match, and s3fs drops it if botocore is too old to know it."""
+        mark = f"{self.root}/{MARK}"
+        try:
+            self.call("put_object", mark, Body=self.storage.cat_file(mark), IfMatch=f'"{0:032}"')
+        except OSError as error:
+            if error_code(error) not in ("PreconditionFailed", "NotImplemented"):
+                raise
+            return error_code(error) == "PreconditionFailed"
+        return False
+
+    @cached_property
+    def _is_versioned(self) -> bool | None:
         """A bucket whose versioning is suspended still has the versions from before."""
-        reply = self.storage.call_s3("get_bucket_versioning", Bucket=self.root.partition("/")[0])
-        return bool(reply.get("Status"))
-
-    def _old_versions(self) -> Iterator[dict[str, Any]]:
-        name, _, prefix = f"{self.root}/".partition("/")
-        marker: dict[str, str] = {}
-        while True:
-            page = self.storage.call_s3(
-                "list_object_versions", Bucket=name, Prefix=prefix, **marker
-            )
-            yield from (version for version in page.get("Versions", ()) if not version["IsLatest"])
-            if not page.get("IsTruncated"):
-                return
-            marker = {key: page[f"Next{key}"] for key in ("KeyMarker", "VersionIdMarker")}
-
-
-class _Upload(io.RawIOBase):
-    """A small object waits in memory and a large one as uploaded parts; neither touches a disk."""
-
-    def __init__(self, bucket: Bucket, file: StoredFile) -> None:
-        self._bucket, self._file, self._path = bucket, file, f"{bucket.root}/{file.name}"
-        self._buffer, self._size = bytearray(), 0
-        self._upload: str | None = None
-        self._parts: list[dict[str, Any]] = []
-
-    @contextmanager
-    def writing(self) -> Iterator[IO[bytes]]:
-        yield cast(IO[bytes], self)
-
-    def writable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._size
-
-    def write(self, data: Any) -> int:
-        self._buffer += data
-        self._size += len(data)
-        if len(self._buffer) >= PART_BYTES:
-            self._send_part()
-        return len(data)
-
-    def staged(self) -> None:
+        with suppress(PermissionError):
+            reply = self.storage.call_s3("get_bucket_versioning", Bucket=self._name)
+            return bool(reply.get("Status"))
         return None
 
-    def commit(self) -> StoredFile:
-        call, etag = self._bucket.call, self._file.identity
-        try:
-            if self._upload:
-                if self._buffer:
-                    self._send_part()
-                parts = {"Parts": self._parts}
-                reply = call(
-                    "complete_multipart_upload",
-                    self._path,
-                    UploadId=self._upload,
-                    MultipartUpload=parts,
-                    IfMatch=etag,
-                )
-            else:
-                reply = call(
-                    "put_object",
-                    self._path,
-                    Body=bytes(self._buffer),
-                    IfMatch=etag,
-                    **self._headers(),
-                )
-        except OSError as error:
-            code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
-            if code in ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey", "404"):
-                raise Changed("it was changed during the sweep") from None
-            raise
-        return replace(self._file, size=self._size, identity=reply["ETag"])
+    def _old_versions(self) -> Iterator[dict[str, str]]:
+        query = {"Bucket": self._name, "Prefix": f"{self.root}/".partition("/")[2]}
+        markers: dict[str, str] = {}
+        while True:
+            page = self.storage.call_s3("list_object_versions", **query, **markers)
+            for version in page.get("Versions", ()):
+                if not version["IsLatest"]:
+                    yield {"Key": version["Key"], "VersionId": version["VersionId"]}
+            if not page.get("IsTruncated"):
+                return
+            markers = {"KeyMarker": page["NextKeyMarker"]}
+            if version_id := page.get("NextVersionIdMarker"):
+                markers["VersionIdMarker"] = version_id
 
-    def discard(self) -> None:
-        self._buffer = bytearray()  # parts that were sent are aborted by `settle`
+    def _delete(self, versions: list[dict[str, str]]) -> list[str]:
+        """The error code of each version that stays. S3 gives these in a successful reply."""
+        refusals: list[str] = []
+        for start in range(0, len(versions), _MOST_DELETES_IN_A_CALL):
+            batch = {"Objects": versions[start : start + _MOST_DELETES_IN_A_CALL], "Quiet": True}
+            reply = self.storage.call_s3("delete_objects", Bucket=self._name, Delete=batch)
+            refusals += (error["Code"] for error in reply.get("Errors", ()))
+        return refusals
 
-    def _send_part(self) -> None:
-        bucket = self._bucket
-        if not self._upload:
-            self._upload = bucket.call("create_multipart_upload", self._path, **self._headers())[
-                "UploadId"
-            ]
-            note = f"{bucket.root}/{_UPLOAD_NOTE}{secrets.token_hex(8)}"
-            bucket.storage.pipe_file(note, f"{self._path}\n{self._upload}".encode())
-        number = len(self._parts) + 1
-        reply = bucket.call(
-            "upload_part",
-            self._path,
-            UploadId=self._upload,
-            PartNumber=number,
-            Body=bytes(self._buffer),
-        )
-        self._parts.append({"PartNumber": number, "ETag": reply["ETag"]})
-        self._buffer = bytearray()
 
-    def _headers(self) -> dict[str, Any]:
-        head = self._bucket.call("head_object", self._path)
-        headers = {name: head[name] for name in _KEPT_HEADERS if name in head}
-        if tags := self._bucket.call("get_object_tagging", self._path)["TagSet"]:
-            headers["Tagging"] = urlencode({tag["Key"]: tag["Value"] for tag in tags})
-        return headers
+def _is_locked(head: dict[str, Any]) -> bool:
+    holds = (head.get("ObjectLockLegalHoldStatus"), head.get("ObjectLockEventHold"))
+    until = head.get("ObjectLockRetainUntilDate")
+    return "ON" in holds or bool(until and until > datetime.now(UTC))
