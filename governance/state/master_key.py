@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -15,6 +14,23 @@ from governance.state.files import explained
 
 _SHORTEST_SECRET = 32
 _KMS_CONTEXT = {"application": "governance"}
+_ANOTHER_KEY = (
+    "another key wrapped this state's keys, perhaps before an alias was moved;"
+    " name that one to `governance keys rewrap`"
+)
+_KMS_REMEDIES = {
+    "AccessDeniedException": "allow kms:Encrypt and kms:Decrypt on it",
+    "DisabledException": "the key is disabled",
+    "KMSInvalidStateException": (
+        "the key may be pending deletion; unless that is cancelled, the state is lost with it"
+    ),
+    "NotFoundException": "check the key's id, account and region",
+    "IncorrectKeyException": _ANOTHER_KEY,
+    "InvalidCiphertextException": _ANOTHER_KEY,
+    "ThrottlingException": "try again, or raise AWS_MAX_ATTEMPTS",
+    "NoCredentialsError": "give this process AWS credentials",
+    "NoRegionError": "add a `region`, or name the key by its ARN",
+}
 
 
 class KeyUnavailable(GovernanceError):
@@ -48,12 +64,12 @@ class MasterKey:
 
     def wrap(self, key: bytes) -> bytes:
         if self.kms:
-            return bytes(self._ask_kms("encrypt", Plaintext=key)["CiphertextBlob"])
+            return self._ask_kms("encrypt", "CiphertextBlob", Plaintext=key)
         return aes_key_wrap(self._local_key(), key)
 
     def unwrap(self, wrapped: bytes) -> bytes:
         if self.kms:
-            return bytes(self._ask_kms("decrypt", CiphertextBlob=wrapped)["Plaintext"])
+            return self._ask_kms("decrypt", "Plaintext", CiphertextBlob=wrapped)
         try:
             return aes_key_unwrap(self._local_key(), wrapped)
         except InvalidUnwrap:
@@ -73,7 +89,7 @@ class MasterKey:
             raise KeyUnavailable(f"{self} {problem}; `openssl rand -base64 32` makes a new one")
         return HKDF(SHA256(), 32, salt=None, info=b"governance master key 1").derive(secret)
 
-    def _ask_kms(self, operation: str, **arguments: bytes) -> Any:
+    def _ask_kms(self, operation: str, wanted: str, **arguments: bytes) -> bytes:
         sessions = require("botocore.session", "kms")
         errors = require("botocore.exceptions", "kms")
         config = require("botocore.config", "kms").Config(
@@ -86,9 +102,13 @@ class MasterKey:
                 "kms", region_name=region, endpoint_url=self.endpoint, config=config
             )
             call = getattr(client, operation)
-            return call(KeyId=self.kms, EncryptionContext=_KMS_CONTEXT, **arguments)
+            reply = call(KeyId=self.kms, EncryptionContext=_KMS_CONTEXT, **arguments)
+            if reply.get(wanted):
+                return bytes(reply[wanted])
+            reason = "an empty reply"
         except errors.ClientError as error:
             reason = error.response["Error"]["Code"]
         except (errors.BotoCoreError, ValueError) as error:
             reason = type(error).__name__
-        raise KeyUnavailable(f"AWS KMS did not {operation} with {self}: {reason}")
+        remedy = _KMS_REMEDIES.get(reason, "check the endpoint, and try again")
+        raise KeyUnavailable(f"AWS KMS did not {operation} with {self}: {reason}; {remedy}")
