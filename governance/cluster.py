@@ -2,7 +2,7 @@
 
 Dask logs a failed task's arguments, shows them on its dashboard and spills results to disk. So
 calls and results are encrypted under a key that lasts for one run. The key and the job are handed
-to each worker outside of any task, so the scheduler relays them but does not store them.
+to each worker under that worker's public key, so neither the network nor the scheduler sees them.
 """
 
 import hashlib
@@ -20,7 +20,11 @@ from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from cryptography.hazmat.primitives.keywrap import aes_key_unwrap, aes_key_wrap
 
 from governance.errors import GovernanceError
 from governance.extras import require
@@ -34,6 +38,7 @@ _IDLE_SECONDS = 300
 """A worker forgets a run that sends no calls, in case its client was killed."""
 _HANDOVERS_FOR_A_CALL = 10
 _NONCE_BYTES = 12
+_DETECTING_LIBRARIES = ("phonenumbers", "presidio-analyzer", "python-stdnum")
 
 
 @dataclass
@@ -42,12 +47,12 @@ class _Run:
 
     id: str
     key: bytes = field(repr=False)
-    pickled_job: bytes = field(repr=False)
+    sealed_job: bytes = field(default=b"", repr=False)
     last_call: float = 0
 
     @cached_property
     def job(self) -> object:
-        return pickle.loads(self.pickled_job)
+        return pickle.loads(self.unseal(self.sealed_job))
 
     def seal(self, value: object) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
@@ -65,7 +70,8 @@ class Cluster:
         self._address, self._dask = address, require("distributed", "dask")
         # Unlike pickle, this takes a function from the caller's script, such as a token counter.
         pickled = require("cloudpickle", "dask").dumps(job)
-        self._run = _Run(uuid4().hex, AESGCM.generate_key(256), pickled)
+        self._run = _Run(uuid4().hex, AESGCM.generate_key(256))
+        self._run.sealed_job = self._run.seal(pickled)
         self.width = 0
         """How many calls can run at once: one for each worker process."""
 
@@ -138,16 +144,18 @@ class Cluster:
 
     def _hand_over(self) -> int:
         """Give the run to every worker, once all are known to have our code. Returns how many."""
-        releases = self._client.run(release, on_error="return")
-        alive = {worker: its for worker, its in releases.items() if not isinstance(its, OSError)}
-        for worker, its in alive.items():
-            if its != release():
-                has = f"has governance {its}" if isinstance(its, str) else "cannot load governance"
-                raise GovernanceError(
-                    f"the worker at {worker} {has}, and this is {release()};"
-                    " install the same on every worker, and restart them"
-                )
-        return len(self._client.run(_adopt, self._run, workers=list(alive), on_error="ignore"))
+        own, keys = X25519PrivateKey.generate(), {}
+        for worker, answer in self._client.run(_introduce, on_error="return").items():
+            if isinstance(answer, OSError):  # it has just died
+                continue
+            if isinstance(answer, Exception):
+                raise _other_code(worker, "cannot load this release of governance")
+            its_release, its_key = answer
+            if its_release != release():
+                raise _other_code(worker, f"has governance {its_release}")
+            keys[its_key] = aes_key_wrap(_agreed_key(own, its_key), self._run.key)
+        offer = self._run.id, own.public_key().public_bytes_raw(), keys, self._run.sealed_job
+        return len(self._client.run(_adopt, *offer, on_error="ignore"))
 
     def _scheduler_answers(self) -> bool:
         with suppress(Exception):
@@ -188,17 +196,30 @@ class Pending:
 
 @cache
 def release() -> str:
-    """The version, and a digest of the code and the model, since a clone may lie between two."""
+    """The version, and a digest of all that decides a result, since a clone may lie between two."""
     from importlib.metadata import PackageNotFoundError, version
 
     package, digest = Path(__file__).parent, hashlib.sha256()
     for file in sorted(package.rglob("*"), key=Path.as_posix):
-        if file.suffix in (".py", ".onnx", ".npy", ".npz"):
+        if file.suffix in (".py", ".json", ".onnx", ".npy", ".npz"):
             digest.update(file.read_bytes())
+    libraries = ", ".join(f"{name} {version(name)}" for name in _DETECTING_LIBRARIES)
     try:
-        return f"{version('governance')}+{digest.hexdigest()[:12]}"
+        return f"{version('governance')}+{digest.hexdigest()[:12]} ({libraries})"
     except PackageNotFoundError:
-        return digest.hexdigest()[:12]
+        return f"{digest.hexdigest()[:12]} ({libraries})"
+
+
+def _other_code(worker: str, fault: str) -> GovernanceError:
+    return GovernanceError(
+        f"the worker at {worker} {fault}, and this is {release()};"
+        " install the same on every worker, and restart them"
+    )
+
+
+def _agreed_key(own: X25519PrivateKey, theirs: bytes) -> bytes:
+    secret = own.exchange(X25519PublicKey.from_public_bytes(theirs))
+    return HKDF(SHA256(), 32, salt=None, info=b"governance run key 1").derive(secret)
 
 
 # The rest runs on the workers.
@@ -206,13 +227,20 @@ def release() -> str:
 _runs: dict[str, _Run] = {}
 _one_at_a_time = threading.Lock()
 """Jobs are not thread-safe, and nor are the caches that they share."""
+_private_key = cache(X25519PrivateKey.generate)
 
 
-def _adopt(run: _Run) -> None:
-    if run.id not in _runs:
-        run.last_call = time.monotonic()
-        _runs[run.id] = run
-        _forget_when_idle(run.id)
+def _introduce() -> tuple[str, bytes]:
+    return release(), _private_key().public_key().public_bytes_raw()
+
+
+def _adopt(id: str, clients_key: bytes, wrapped_keys: dict[bytes, bytes], job: bytes) -> None:
+    """It raises on a worker that has joined since the introductions, which gets the run later."""
+    if id not in _runs:
+        wrapped = wrapped_keys[_private_key().public_key().public_bytes_raw()]
+        key = aes_key_unwrap(_agreed_key(_private_key(), clients_key), wrapped)
+        _runs[id] = _Run(id, key, job, time.monotonic())
+        _forget_when_idle(id)
 
 
 def _forget(id: str) -> None:

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import signal
 import socket
 import time
@@ -84,6 +85,21 @@ def test_dask_holds_no_value_and_workers_forget_the_job(client, address):
     seen = [raised.value, results, tasks, client.get_worker_logs(), client.get_scheduler_logs()]
     assert SECRET not in repr(seen)
     assert not any(client.run(lambda: len(cluster._runs)).values())
+
+
+def test_neither_the_job_nor_its_key_crosses_the_network_in_the_clear(address, monkeypatch):
+    sent, send = [], Client.run
+
+    def overheard(client, function, *arguments, **options):
+        sent.append(pickle.dumps(arguments))
+        return send(client, function, *arguments, **options)
+
+    monkeypatch.setattr(Client, "run", overheard)
+    job = Job()
+    job.key = SECRET
+    with Cluster(address, job) as workers:
+        assert workers.submit(("count", "a")).result()[0] == "a"
+    assert not any(secret in b"".join(sent) for secret in (SECRET.encode(), workers._run.key))
 
 
 def test_a_scan_is_the_same_as_a_local_one(address):
