@@ -5,12 +5,15 @@ from functools import cached_property
 from typing import Any
 
 from governance.formats.classes import FIELD_CLASSES
+from governance.formats.facts import exact_id
 from governance.formats.jsontext import NOT_JSON, dumps_like, open_string
 from governance.formats.records import Record
 from governance.sanitize.actions import REDACTED, Keys
 from governance.sanitize.built_in_roles import built_in_scrubber
+from governance.sanitize.places import Places, leaves
 from governance.sanitize.rewriter import Rewriter
 from governance.sanitize.scrubber import Scrubber
+from governance.stores.base import is_telling
 
 # Redacted and not dropped, so that the record is still recognised and still keeps its trace.
 _KEPT_IN_A_REMARK = ("operational", "time", "trace", "session")
@@ -22,7 +25,7 @@ _ROLES = {
 
 class Anonymizer:
     def __init__(self, keys: Keys) -> None:
-        self._keys = keys
+        self._keys, self._places = keys, Places()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Anonymizer, (self._keys,)
@@ -34,7 +37,12 @@ class Anonymizer:
         if record.facts.remark or authors >= set(record.facts.authors):
             rewriter = self._rewriters["remark" if record.facts.remark else "step"]
             value = rewriter.rewrite(record.type, value)
-        return _without(value, authors)
+        return _without(value, authors, self._user_keys(record))
+
+    def _user_keys(self, record: Record) -> set[str]:
+        assert record.type
+        found = leaves(self._places.root(record.type), record.value)
+        return {leaf.path[-1] for leaf in found if leaf.path and leaf.place.stated == "user"}
 
     @cached_property
     def _rewriters(self) -> dict[str, Rewriter]:
@@ -53,11 +61,14 @@ class _Unchanging(Scrubber):
     clean = key = scrub
 
 
-def _without(value: Any, authors: Set[str]) -> Any:
+def _without(value: Any, authors: Set[str], user_keys: Set[str], key: str = "") -> Any:
+    """An id such as 7 is an author's only under one of `user_keys`; elsewhere it is a rating."""
     if isinstance(value, dict):
-        return {key: _without(member, authors) for key, member in value.items()}
+        return {name: _without(member, authors, user_keys, name) for name, member in value.items()}
     if isinstance(value, list):
-        return [_without(item, authors) for item in value]
+        return [_without(item, authors, user_keys, key) for item in value]
     if isinstance(value, str) and (inner := open_string(value)) is not NOT_JSON:
-        return value if (new := _without(inner, authors)) == inner else dumps_like(new, value)
-    return REDACTED if isinstance(value, str) and value in authors else value
+        new = _without(inner, authors, user_keys, key)
+        return value if new == inner else dumps_like(new, value)
+    id = exact_id(value) or ""
+    return REDACTED if id in authors and (key in user_keys or is_telling(id)) else value

@@ -1,6 +1,6 @@
 """What a person may see of their records: not other people's ids or words, nor any secret."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from typing import Any
 
@@ -25,27 +25,23 @@ _ROLES: dict[str, dict[Any, str]] = {
     "reviewed step": dict.fromkeys(FIELD_CLASSES, "scrub") | _ALWAYS | {"feedback_text": "redact"},
     "review": dict.fromkeys(FIELD_CLASSES, "redact") | _ALWAYS,
 }
-_FINDINGS = {
-    "default": "redact",
-    "PERSON": "keep",
-    "STREET_ADDRESS": "keep",
-    "DATE_OF_BIRTH": "keep",
-}
+_ABOUT_PEOPLE = ("PERSON", "STREET_ADDRESS", "DATE_OF_BIRTH")
 
 
 class Discloser:
     """What the person typed themselves stays, unless it is a secret or another user's id.
 
-    With `unsigned`, feedback that names no author is taken to be theirs.
+    With `unsure`, all names and addresses stay, as do the words of feedback that has no author.
     """
 
     def __init__(
-        self, ids: Set[str], others: Set[str], records: list[Record], keys: Keys, unsigned: bool
+        self, ids: Set[str], others: Set[str], records: list[Record], keys: Keys, unsure: bool
     ) -> None:
-        self._ids, self._unsigned = ids, unsigned
+        self._ids, self._unsure = ids, unsure
         settings = {
-            "findings": _FINDINGS,
-            "detect": {"allow": sorted({*ids, *_typed_identifiers(records)} - others)},
+            "findings": {"default": "redact"}
+            | dict.fromkeys(_ABOUT_PEOPLE if unsure else (), "keep"),
+            "detect": {"allow": sorted({*ids, *_known_to_them(records)} - others)},
         }
         known = Known(dict.fromkeys(others, (Evidence.ID, "user")))
 
@@ -62,7 +58,7 @@ class Discloser:
 
     def _role(self, facts: Facts) -> str:
         if is_review(facts):
-            is_theirs = not self._ids.isdisjoint(facts.authors) if facts.authors else self._unsigned
+            is_theirs = not self._ids.isdisjoint(facts.authors) if facts.authors else self._unsure
             return "their own" if is_theirs else "review"
         return "their own" if self._ids >= set(facts.authors) else "reviewed step"
 
@@ -72,21 +68,20 @@ def is_review(facts: Facts) -> bool:
     return facts.remark and not {"feedback", "score"}.isdisjoint(facts.signals)
 
 
-def _typed_identifiers(records: Iterable[Record]) -> set[str]:
-    places = Places()
-    typed = [
-        leaf.value
-        for record in records
-        if record.type
-        for leaf in leaves(places.root(record.type), record.value)
-        if leaf.place.stated == "prompt" and isinstance(leaf.value, str)
-    ]
-    return {
-        text[span.start : span.end]
-        for text, spans in zip(typed, Detector().find_identifiers(typed), strict=True)
-        for span in spans or ()
-        if span.type != "SECRET"
-    }
+def _known_to_them(records: Iterable[Record]) -> Iterator[str]:
+    """The findings in what they typed, and the names and addresses in what they were told."""
+    places, said = Places(), dict[str, bool]()
+    for record in records:
+        for leaf in leaves(places.root(record.type), record.value) if record.type else ():
+            if leaf.place.stated in ("prompt", "response") and isinstance(leaf.value, str):
+                said[leaf.value] = said.get(leaf.value) or leaf.place.stated == "prompt"
+    for (text, typed), spans in zip(said.items(), Detector().find(list(said)), strict=True):
+        for span in spans or ():
+            found = text[span.start : span.end]
+            if span.type in _ABOUT_PEOPLE or (typed and span.type != "SECRET"):
+                yield found
+            if span.type == "PERSON":
+                yield from found.split()
 
 
 class _Redacting(Scrubber):

@@ -22,6 +22,11 @@ def key_of(facts: Facts) -> str | None:
     return "\0".join([UNTRACED, facts.tenant or "", *owner]) if owner else None
 
 
+def is_telling(id: str) -> bool:
+    """Whether a value that equals this user id must be the id, whatever its field."""
+    return len(id) >= SHORTEST_SEARCHED_ID and not id.isdecimal()
+
+
 def has_only_a_session(key: str) -> bool:
     return key.startswith(UNTRACED) and not key.split("\0")[3]
 

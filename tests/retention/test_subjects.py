@@ -267,6 +267,33 @@ def test_a_subject_export_has_their_words_and_no_one_elses_ids_or_secrets(site):
     run("subject", "export", "--user", "nobody", expect=2)
 
 
+def test_a_subject_export_has_only_the_names_that_were_in_the_conversation(site):
+    found = "Booked for Maria Keller, beside Tobias Lindqvist, by Ann Okoro."
+    said = {"prompt": "My name is Ann Okoro.", "response": "You fly with Maria Keller."}
+    site.write(step("hers", uid=ANN) | said | {"tool_output": found})
+
+    def returned(*options):
+        [conversation] = run("subject", "export", "--user", ANN, *options).json["conversations"]
+        record = conversation["records"][0]["record"]
+        assert said.items() <= record.items()
+        return record["tool_output"]
+
+    assert returned() == found.replace("Tobias Lindqvist", "[REDACTED]")
+    assert returned("--include-unsure") == found
+
+
+@pytest.mark.parametrize("author", [1, "1"])
+def test_an_author_whose_id_is_a_number_goes_and_equal_values_stay(site, author):
+    review = {"rating": author, "reviewer": author, "comment": "her words"}
+    site.write(step("1", uid=BOB, feedback=review), feedback("1", author, user=author))
+    erase("--apply", user="1")
+    hidden = {"reviewer": "[REDACTED]", "comment": "[REDACTED]"}
+    assert read_lines("logs/a.jsonl") == [
+        step("1", uid=BOB, feedback=review | hidden),
+        feedback("1", author, user="[REDACTED]"),
+    ]
+
+
 def test_a_subject_export_has_every_rating_but_only_their_own_comments(site):
     site.write(
         step("hers", uid=ANN, feedback={"rating": 1, "reviewer": BOB, "comment": "inline by him"}),

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import sqlalchemy as sa
 
 from governance.errors import StoreError
-from governance.stores.base import SHORTEST_SEARCHED_ID
+from governance.stores.base import is_telling
 from governance.stores.sql.catalog import TableInfo
 from governance.stores.sql.database import Database, Test
 from governance.stores.sql.proposal.columns import AUTHOR
@@ -38,12 +38,13 @@ def leftovers(db: Database, user: str, ignored: Collection[str]) -> Iterator[str
 
 def _columns_with(db: Database, table: str, info: TableInfo, user: str) -> list[str]:
     """A number or a short id may be anything, so it counts only in a column named for users."""
-    is_telling = len(user) >= SHORTEST_SEARCHED_ID and not user.isdecimal()
     names = [
         name
         for name, column in info.columns.items()
         if column.family != "time"
-        if is_telling or _ABOUT_A_USER.fullmatch(snake(name)) or _is_their_key(table, name, info)
+        if is_telling(user)
+        or _ABOUT_A_USER.fullmatch(snake(name))
+        or _is_their_key(table, name, info)
     ]
     if not names:
         return []
