@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from governance.access.audience import Holder, Outcome
 from governance.access.counting import Count, Counting
-from governance.access.documents import Logs
-from governance.access.field_names import FieldNamer, Key
+from governance.access.field_names import FieldNamer, Key, Shape
+from governance.access.reading import Logs
 from governance.containers.base import Block
 from governance.containers.spill import Spill
 from governance.detect.detector import Detector
@@ -58,7 +58,10 @@ def take_census(
     if not total.records:
         raise GovernanceError("no records could be read; `governance scan` says what is there")
     census = Census(records=total.records, unread=total.unread + logs.unread)
-    namer = FieldNamer(Finder(Detector(workspace.policy.detect)), total.users)
+    shapes: Counter[Shape] = Counter()
+    for one, number in total.values.items():
+        shapes[one.shape] += number
+    namer = FieldNamer(Finder(Detector(workspace.policy.detect)), shapes, total.people)
     refusals = [holder.refusal_of(workspace, inputs) for holder in holders]
     for (format, shape, field_class, outcomes), number in total.values.items():
         outcomes = tuple(refusal or one for refusal, one in zip(refusals, outcomes, strict=True))
@@ -81,7 +84,7 @@ def _with_traces(logs: Logs, pool: Workers) -> Iterator[tuple[Block, dict[str, S
 def _add(total: Count, count: Count) -> None:
     total.records += count.records
     total.unread += count.unread
-    total.users |= count.users
+    total.people |= count.people
     for one, number in count.values.items():
         if len(total.values) >= _MOST_SHAPES and one not in total.values:
             one = one._replace(shape=tuple(Key("*") if key.free else key for key in one.shape))

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from governance.access.audience import Access, Outcome, access_to
-from governance.access.documents import read_documents
 from governance.access.field_names import Shape, shape_of
+from governance.access.reading import read_documents
 from governance.containers.base import Block
 from governance.formats.catalog import Catalog, RecordType
 from governance.formats.classes import FieldClass, class_of
@@ -21,6 +21,8 @@ from governance.policy.reader import Reader
 from governance.policy.roles import Role, View
 from governance.sanitize.learning import Scope, scope_of
 from governance.sanitize.places import Leaf, Place, Places, leaves
+from governance.scan.findings import USER_ID
+from governance.scan.keys import personal_words
 
 
 class Counted(NamedTuple):
@@ -34,7 +36,8 @@ class Counted(NamedTuple):
 @dataclass
 class Count:
     values: Counter[Counted] = field(default_factory=Counter)
-    users: set[str] = field(default_factory=set)
+    people: set[str] = field(default_factory=set, repr=False)
+    """Words from user ids and names, by which keys are told to be personal."""
     records: int = 0
     unread: int = 0
 
@@ -64,13 +67,14 @@ class Counting:
     def count(self, block: Block, scopes: Mapping[str, Scope] | None) -> Count:
         """`scopes` are needed only if some reader is limited to some traces."""
         count = Count()
+        personal: set[tuple[str, str]] = set()
         alike: dict[tuple[RecordType, _Accesses], Counter[_Kind]] = defaultdict(Counter)
         for record in self._records(block):
             if record.type is None or (found := self._leaves(record.type, record.value)) is None:
                 count.unread += 1
                 continue
             count.records += not record.carrier
-            count.users.update(str(leaf.value) for leaf in found if leaf.place.stated == "user")
+            personal.update(_personal(found))
             kinds = [(at, class_of(at.stated, value), path) for path, at, value, _ in found]
             accesses = self._accesses(record, scopes)
             met = alike[record.type, accesses]
@@ -83,6 +87,7 @@ class Counting:
             for (place, field_class, shape), number in self._shapes(record_type, met).items():
                 outcomes = decided[place, field_class]
                 count.values[Counted(format, shape, field_class, outcomes)] += number
+        count.people = personal_words(personal)
         return count
 
     def _leaves(self, record_type: RecordType, value: object) -> list[Leaf] | None:
@@ -155,6 +160,15 @@ class Counting:
     def _joint(self) -> Places:
         roles = dict.fromkeys(role for reader in self.readers for role in reader.roles)
         return self._places[tuple(roles)]
+
+
+def _personal(found: list[Leaf]) -> Iterator[tuple[str, str]]:
+    """The values that their class or their key shows to be findings, each after its type."""
+    for _, place, value, hint in found:
+        if place.stated == "user":
+            yield USER_ID, str(value)
+        elif hint.finding:
+            yield hint.finding, str(value)
 
 
 def covers(cursor: Cursor[bool], path: Sequence[str]) -> bool:

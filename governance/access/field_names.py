@@ -1,13 +1,13 @@
 """Paths as a report may print them. A key that may be someone's data becomes `*`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from governance.formats.classes import HARMLESS
 from governance.sanitize.places import Place
 from governance.sanitize.scrubber import Finder
-from governance.scan.keys import KeyCheck, mentions, personal_words
+from governance.scan.keys import KeyCheck, keys_of_maps, mentions
 
 _POSITION = re.compile(r"(?<![^.])\d{1,4}(?![^.])")
 _OF_CODE = re.compile(r"[<>=+()]")
@@ -56,23 +56,23 @@ def _named_start(place: Place, key: str) -> list[Key]:
 
 
 class FieldNamer:
-    """`users` are the user ids that were met in the logs."""
+    """`shapes` are all that occur, with their counts. `people` are `personal_words`."""
 
-    def __init__(self, finder: Finder, users: Iterable[str]) -> None:
-        self._check = KeyCheck(finder)
-        self._personal = personal_words(("user", user) for user in users)
+    def __init__(self, finder: Finder, shapes: Mapping[Shape, int], people: set[str]) -> None:
+        self._check, self._people = KeyCheck(finder), people
+        self._in_maps = keys_of_maps({_texts(shape): count for shape, count in shapes.items()})
 
     def name(self, shape: Shape) -> str:
-        parents = ("", *(key.text for key in shape))
+        path = _texts(shape)
         return ".".join(
-            _POSITION.sub("*", key.text)
-            if not key.free or self._may_show(key.text, parent)
-            else "*"
-            for key, parent in zip(shape, parents, strict=False)
+            "*" if free and not self._may_show(path[:depth]) else _POSITION.sub("*", text)
+            for depth, (text, free) in enumerate(shape, 1)
         )
 
-    def _may_show(self, key: str, parent: str) -> bool:
-        if mentions(key, self._personal):
+    def _may_show(self, path: tuple[str, ...]) -> bool:
+        """Of its last key."""
+        parent, key = ("", *path)[-2:]
+        if path in self._in_maps or mentions(key, self._people):
             return False
         if self._check.may_show(key, parent):
             return True
@@ -84,3 +84,7 @@ class FieldNamer:
             and self._check.findings(key) == []
             and all(self._check.may_show(word) for word in re.findall(r"[^\W\d_]+", key))
         )
+
+
+def _texts(shape: Shape) -> tuple[str, ...]:
+    return tuple(key.text for key in shape)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from governance.access.documents import Logs, read_documents
+from governance.access.reading import Logs, read_documents
 from governance.containers.base import Block
 from governance.containers.spill import Spill
 from governance.formats.facts import Facts, is_machine_id, link_id, session_key

@@ -64,7 +64,7 @@ class Sanitizer:
         self.engine = Engine(self.reader, workspace.catalog, workspace.keys(recipient))
         self.withheld = 0
         """How many records `records` has left out because it could not read or recognise them."""
-        self._recipient, self._purpose, self._person, self._use = recipient, purpose, person, use
+        self._recipient, self._purpose = recipient, purpose
         self._turns, self._recent = Turns(), Recent()
 
     def record(self, record: Any, *, remember: bool = False) -> Any:
@@ -111,7 +111,7 @@ class Sanitizer:
         progress: Progress = lambda phase, size: None,
     ) -> ExportReport:
         """Export files and folders, write the manifest, and register the export."""
-        if self._use != "export":
+        if self.request.event != "export":
             raise GovernanceError("this sanitizer was made for viewing, and does not export")
         locations = self.admit(inputs)
         if since and until and since >= until:
@@ -126,7 +126,7 @@ class Sanitizer:
             os.fspath(out),
             recipient=self._recipient,
             purpose=self._purpose,
-            person=self._person,
+            person=self.request.person,
             delete_by=delete_by.timestamp() if delete_by else None,
             overwrite=overwrite,
             expired=self.expired(locations, workers),

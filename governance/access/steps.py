@@ -5,7 +5,9 @@ Everything here is read from what the reader may see, so a display cannot tell t
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from math import isfinite
 from typing import Any, NamedTuple
 
 from governance.formats.catalog import Choice, RecordType
@@ -91,11 +93,11 @@ def step_of(record: Record) -> Step:
 
 
 def _duration(record: Record, facts: dict[str, Any]) -> float | None:
-    try:
-        return float(facts["duration_ms"])
-    except (KeyError, TypeError, ValueError):
-        start, end = record.facts.earliest, record.facts.time
-        return round((end - start) * 1000, 3) if start and end and end > start else None
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        if isfinite(stated := float(facts["duration_ms"])):
+            return stated
+    start, end = record.facts.earliest, record.facts.time
+    return round((end - start) * 1000, 3) if start and end and end > start else None
 
 
 def arrange(steps: list[Step]) -> list[Step]:

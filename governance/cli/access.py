@@ -66,7 +66,7 @@ def matrix(
     from governance.access.matrix_files import to_csv, to_html
     from governance.workspace import Workspace
 
-    if [str(csv), str(html), "-" * as_json].count("-") > 1:
+    if [str(csv), str(html)].count("-") + as_json > 1:
         raise GovernanceError("only one report can go to standard output")
     workspace = Workspace.find(config, policy, profile or ())
     report = access_matrix(
@@ -91,10 +91,20 @@ def _write(file: Path, text: str) -> None:
         print(text, end="")
         return
     try:
+        if _holds_something_else(file):
+            raise GovernanceError(f"{file} is there already, and is not a matrix; name a new file")
         file.write_text(text, "utf-8")
     except OSError as error:
         raise GovernanceError(f"cannot write {file}: {error.strerror}") from None
     say(f"Wrote {file}.")
+
+
+def _holds_something_else(file: Path) -> bool:
+    """As when `--csv` is taken for a switch, and the logs follow it."""
+    if not file.is_file() or not file.stat().st_size:
+        return False
+    with file.open("rb") as stream:
+        return not stream.read(100).startswith((b"format,path,class,", b"<!doctype html>"))
 
 
 def _print_matrix(report: "Matrix") -> None:

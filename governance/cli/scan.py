@@ -91,7 +91,9 @@ def _print_draft(draft: "Draft", as_json: bool) -> None:
 def _print_fields(report: "ScanReport") -> None:
     for number, (record, fields) in enumerate(groupby(report.fields, lambda one: one.record)):
         total = f": {count(report.records[record], 'record')}" if record in report.records else ""
-        print_text("\n" * bool(number) + record + total)
+        if number:
+            print()
+        print_text(record + total)
         print_table(
             ("  FIELD", "CLASS", "VALUES", "FOUND"),
             ((f"  {f.path}", f.field_class, f"{f.count:,}", _counts(f.findings)) for f in fields),

@@ -23,7 +23,7 @@ from governance.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from governance.access.show import Shown
+    from governance.access.shown import Shown
     from governance.access.steps import Step
 
 

@@ -95,8 +95,9 @@ def _fields(kind: Kind) -> Iterator[str]:
         by_class.setdefault("feedback_text" if is_comment else field_class, []).append(path)
     yield from _section("fields", by_class)
     if left := list(dict.fromkeys(map(selector, kind.guess.unclassified))):
-        more = [f"and {len(left) - _MOST_UNCLASSIFIED} more"] * (len(left) > _MOST_UNCLASSIFIED)
-        text = f"Left unclassified: {', '.join([*left[:_MOST_UNCLASSIFIED], *more])}"
+        text = f"Left unclassified: {', '.join(left[:_MOST_UNCLASSIFIED])}"
+        if len(left) > _MOST_UNCLASSIFIED:
+            text += f", and {len(left) - _MOST_UNCLASSIFIED} more"
         for line in textwrap.wrap(text, 90, break_long_words=False, break_on_hyphens=False):
             yield f"    # {line}"
 

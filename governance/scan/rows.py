@@ -7,6 +7,7 @@ from typing import Any
 from governance.formats.catalog import shipped_catalog
 from governance.sanitize.places import Leaf, Places, leaves
 from governance.sanitize.scrubber import Finder
+from governance.scan.findings import USER_ID
 from governance.scan.keys import KeyCheck, keys_of_maps, mentions, personal_words
 from governance.scan.vocabulary import OTHER_PERSON, SUBJECT, snake_case
 
@@ -60,7 +61,8 @@ def _shown_paths(fields: list[list[Leaf]], check: KeyCheck) -> dict[Path, Path]:
     def shown(path: Path) -> Path:
         steps: list[str] = []
         for depth, key in enumerate(path):
-            if key != "*" and (
+            is_position = key == "*" and depth > 0  # a document is an object
+            if not is_position and (
                 path[: depth + 1] in in_maps
                 or mentions(key, people)
                 or not check.may_show(key, path[depth - 1] if depth else "")
@@ -75,4 +77,4 @@ def _shown_paths(fields: list[list[Leaf]], check: KeyCheck) -> dict[Path, Path]:
 def _kind(leaf: Leaf) -> str:
     name = snake_case(leaf.hint.key)
     is_id = (SUBJECT.fullmatch(name) or OTHER_PERSON.fullmatch(name)) and leaf.value.count(" ") < 3
-    return "USER_ID" if is_id else leaf.hint.finding or ""
+    return USER_ID if is_id else leaf.hint.finding or ""

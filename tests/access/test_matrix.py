@@ -71,6 +71,27 @@ def test_no_report_holds_a_logged_value_or_a_personal_key():
     assert [text for text in [*planted_values(), "refund", "marisol"] if text in reports] == []
 
 
+def test_a_key_that_the_logs_show_to_be_a_person_or_an_entry_of_a_map_is_hidden():
+    owner = step(
+        user_id="lanterns", prompt={"last_name": "Harbour"}, lanterns=1, harbour=2, shelf=3
+    )
+    entries = [step(prompt="a", usage={a + b: 1}) for a in "abcdef" for b in "uvwxz"]
+    paths = {row["path"] for row in matrix(write_lines("a.jsonl", [owner, *entries]))["paths"]}
+    known = {"prompt", "prompt.**", "timestamp", "trace_id", "user_id"}
+    assert paths == known | {"*", "shelf", "usage.*"}
+
+
+@pytest.mark.parametrize("option", ["--csv", "--html"])
+def test_a_report_replaces_an_earlier_one_but_never_logs(option):
+    logs = write_lines("a.jsonl", [step(prompt="a")])
+    before = logs.read_bytes()
+    assert "is not a matrix" in run("access", "matrix", option, logs, expect=2).err
+    assert logs.read_bytes() == before
+    for role in ("external", "analyst"):
+        run("access", "matrix", "--role", role, option, "report")
+    assert "analyst" in Path("report").read_text()
+
+
 @pytest.mark.parametrize("name", ["=1+1", "+cmd(a)", "-2+3", "<script>"])
 def test_a_field_named_like_a_formula_stays_text_in_the_csv(name):
     logs = write_lines("a.jsonl", [step(**{name: 1})])

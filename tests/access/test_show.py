@@ -196,3 +196,10 @@ def test_traces_that_the_next_sweep_would_delete_are_left_out_and_counted():
     for result in (shown, exported):
         assert "pears" in result.out and "apples" not in result.out
     assert "1 expired trace" in shown.err and "expired 1" in exported.err
+
+
+@pytest.mark.parametrize("duration", [10**400, "nan", "1e999"], ids=["huge", "nan", "infinite"])
+def test_a_duration_that_is_no_number_is_left_out(duration):
+    logs = write_lines("a.jsonl", [step(prompt="a", duration_ms=duration)])
+    shown = run("show", logs, "--trace", "t-1", "--role", "admin", "--json").json
+    assert shown["traces"][0]["steps"][0]["duration_ms"] is None

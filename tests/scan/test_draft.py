@@ -136,3 +136,11 @@ def test_nothing_is_drafted_for_a_known_format_or_for_no_fields():
     assert "has a profile" in run("scan", SAMPLES / "otlp", "--draft-profile", expect=2).err
     with pytest.raises(GovernanceError, match="no profile can be drafted"):
         draft_profile("own", [{EMAIL: 1}, 5])
+
+
+def test_a_key_that_is_spelt_like_a_wildcard_selects_nothing():
+    stamped = {"*": "2026-01-01T00:00:00Z"}
+    write_lines("a.jsonl", [STEPS[0] | stamped, stamped])
+    Path("own.yaml").write_text(run("scan", "a.jsonl", "--draft-profile").out)
+    fields = run("scan", "a.jsonl", "--profile", "own.yaml", "--json").json["fields"]
+    assert [field["path"] for field in fields if field["field_class"] == "time"] == ["logged"]

@@ -1,47 +1,13 @@
-"""Documents as trees of records, and one record's way through sanitizing its document."""
+"""One record's way through the sanitizing of its document."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 from operator import getitem
 from typing import Any
 
-from governance.containers.base import OMIT, Block, Unreadable
-from governance.containers.reading import read_parts
-from governance.formats.catalog import Catalog, is_manifest
-from governance.formats.facts import Facts
-from governance.formats.records import Address, Record, RecordReader
-from governance.locations import list_inputs
-
-
-class Logs:
-    """The blocks of some files and folders, to be read once."""
-
-    def __init__(self, inputs: Sequence[str], catalog: Catalog) -> None:
-        self._parts = read_parts(list_inputs(inputs), catalog)
-        self.unread = 0
-        """How many files so far may hold records, but could not be read."""
-
-    def __iter__(self) -> Iterator[Block]:
-        for reading, block in self._parts:
-            if block:
-                yield block
-            elif reading.failure or reading.may_hold_logs:
-                self.unread += 1
-
-
-def read_documents(reader: RecordReader, block: Block) -> Iterator[Record]:
-    """One that cannot be read has no type, like one that no profile recognises."""
-    for document in block.documents():
-        if is_manifest(document):
-            continue
-        try:
-            yield _UNREAD if type(document) is Unreadable else reader.read(document)
-        except ValueError:
-            yield _UNREAD
-
-
-_UNREAD = Record(None, None, (), Facts(), [])
+from governance.containers.base import OMIT
+from governance.formats.records import Address, Record
 
 
 def lineage(holder: Record, record: Record) -> list[Record]:
