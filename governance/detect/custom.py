@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import ahocorasick
 import regex
 
-from governance.detect.decoding import decode
+from governance.detect.decoding import decode, lower
 from governance.detect.span import Span
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ class WordList:
     def __init__(self, typed_words: Iterable[tuple[str, str]]) -> None:
         self._automaton = ahocorasick.Automaton()
         for word, type in typed_words:
-            spelling = _lower(decode(word).text)
+            spelling = lower(decode(word).text)
             self._automaton.add_word(spelling, (len(spelling), type))
         self._automaton.make_automaton()
 
     def find(self, text: str) -> Iterator[Span]:
         if not len(self._automaton):
             return
-        for last, (length, type) in self._automaton.iter(_lower(text)):
+        for last, (length, type) in self._automaton.iter(lower(text)):
             start, end = last + 1 - length, last + 1
             if _is_word_edge(text, start) and _is_word_edge(text, end):
                 yield Span(start, end, type)
@@ -71,10 +71,6 @@ class OwnPattern:
 
 def _blank_cjk(text: str) -> str:
     return regex.sub(f"[{_FIRST_CJK}-\ud7af]", "\0", text)
-
-
-def _lower(text: str) -> str:
-    return text.replace("İ", "i").lower()  # the one letter whose lower case is longer
 
 
 def _is_word_edge(text: str, position: int) -> bool:

@@ -71,6 +71,11 @@ def decode(text: str, *, percent: bool = True) -> View:
     return View(_fold("".join(pieces)), edges, lags)
 
 
+def lower(text: str) -> str:
+    """Lower case of the same length, so that offsets hold."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").replace("’", "'").lower()
+
+
 def _unescape(escape: str) -> str:
     if escape[0] == "\\":
         code = escape.lstrip("\\")

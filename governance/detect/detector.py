@@ -16,7 +16,7 @@ from governance.detect.surnames import surnames_before
 if TYPE_CHECKING:
     from governance.detect.tagger import Tagger
 
-Finder = Callable[[str], Iterable[Span]]
+Search = Callable[[str], Iterable[Span]]
 
 _IN_AN_ID = string.ascii_letters + string.digits + "_-"
 _ASCII_WORD = re.compile(r"[\w-]+", re.ASCII)
@@ -48,30 +48,30 @@ class Detector:
     def find(self, texts: Sequence[str]) -> list[list[Span] | None]:
         """Everything: patterns, users' rules, names and addresses, and Presidio if configured."""
         views = [decode(text) for text in texts]
-        finders = self._own_finders + self._presidio_finders
+        searches = self._own_searches + self._presidio_searches
         names = self._tag([view.text for view in views])
         return [
-            None if tagged is None else self._find(text, view, finders, tagged)
+            None if tagged is None else self._find(text, view, searches, tagged)
             for text, view, tagged in zip(texts, views, names, strict=True)
         ]
 
     def find_identifiers(self, texts: Sequence[str]) -> list[list[Span] | None]:
         """Only what patterns and deny lists find, which needs no model."""
-        return [self._find(text, decode(text), self._own_finders, ()) for text in texts]
+        return [self._find(text, decode(text), self._own_searches, ()) for text in texts]
 
     def allows(self, value: str) -> bool:
         """Whether the allow list says that this value is never a finding."""
         return bool(self._allowed) and _spelling(value) in self._allowed
 
     def _find(
-        self, text: str, view: View, finders: list[Finder], tagged: Sequence[Span]
+        self, text: str, view: View, searches: list[Search], tagged: Sequence[Span]
     ) -> list[Span] | None:
         spans: list[Span] = []
         try:
-            for finder in finders:
-                spans += map(view.to_original, finder(view.text))
+            for search in searches:
+                spans += map(view.to_original, search(view.text))
                 if view.text != text:  # a user's pattern may spell out what decoding changes
-                    spans += finder(text)
+                    spans += search(text)
             spans += built_in.find(text, view)
         except Exception:  # not reported further, since its message may quote the text
             return None
@@ -113,7 +113,7 @@ class Detector:
         return Tagger()
 
     @cached_property
-    def _own_finders(self) -> list[Finder]:
+    def _own_searches(self) -> list[Search]:
         rules = self._rules
         if not rules.patterns and not rules.deny:
             return []
@@ -123,7 +123,7 @@ class Detector:
         return [*(OwnPattern(rule).find for rule in rules.patterns), denied.find]
 
     @cached_property
-    def _presidio_finders(self) -> list[Finder]:
+    def _presidio_searches(self) -> list[Search]:
         if self._rules.presidio is None:
             return []
         from governance.detect.presidio import PresidioDetector

@@ -23,7 +23,11 @@ _LABEL_KEYS = ("key", "Key", "name", "Name", "field", "Field", "label")
 _ROW_KEYS = {"rows", "data", "values"}
 _DEPENDENT_KEYS = {"name", *_SCHEMA_KEYS, *_VALUE_KEYS, *_ROW_KEYS}
 _DESCRIPTIVE_KEYS = ("type", "role", "kind")
-_HANDLE = re.compile(r"[\w@][\w.@|\\:+-]{0,126}\w|[\u3040-\ud7af]{2,4}", re.ASCII)
+_FORMS = {
+    "EMAIL_ADDRESS": re.compile(r"[\w.+-]+@[\w.-]+"),
+    "USERNAME": re.compile(r"(?=.*[A-Za-z])[\w@][\w.|\\:-]*\w|\d{5,}", re.ASCII),
+    "PERSON": re.compile(r"[\u3040-\ud7af]{2,4}"),
+}
 _MOST_WORDS_IN_A_NAME = 4
 _NOBODY = COMMON | VERDICTS
 
@@ -115,7 +119,7 @@ def _as_someone(value: Any) -> str | None:
     words = value.replace(",", " ").replace("-", " ").split()
     if value.istitle() and len(words) <= _MOST_WORDS_IN_A_NAME and all(map(str.isalpha, words)):
         return "PERSON"
-    return "USERNAME" if _HANDLE.fullmatch(value) else None
+    return next((type_ for type_, form in _FORMS.items() if form.fullmatch(value)), None)
 
 
 def _is_pair(value: Any) -> bool:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import ahocorasick
 
+from governance.detect.decoding import lower
 from governance.formats.jsontext import Malformed
 from governance.sanitize.common_words import GRAMMAR
 from governance.sanitize.spellings import (
@@ -18,7 +19,6 @@ from governance.sanitize.spellings import (
     is_name,
     is_rare,
     is_spaced_letter,
-    lower,
     parts_of_id,
     variants,
 )

@@ -21,9 +21,6 @@ class Selection:
     zone: tzinfo | None = field(default=None, compare=False)
     """For local times that name no zone."""
 
-    def admits(self, trace: Trace) -> bool:
-        return self.why_not(trace) is None
-
     def why_not(self, trace: Trace) -> str | None:
         if self.agents and self.agents.isdisjoint(trace.agents):
             return NOT_SELECTED
@@ -49,7 +46,7 @@ class Admission:
         """Every trace that has not expired is admitted under all roles."""
 
     def roles(self, trace: Trace, expired: bool) -> tuple[Role, ...]:
-        if expired or not self._selection.admits(trace):
+        if expired or self._selection.why_not(trace):
             return ()
         if not self._limited:
             return self.all_roles

@@ -8,6 +8,7 @@ from datetime import date
 from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
+from governance.detect.decoding import lower
 from governance.sanitize.common_words import COMMON, NOT_A_NAME, SHARED_MAILBOXES
 
 LONGEST_VALUE = 500
@@ -82,8 +83,3 @@ def is_rare(word: str) -> bool:
 def is_spaced_letter(character: str) -> bool:
     """Thai, Chinese and Japanese put no space between words, nor Korean before particles."""
     return character.isalpha() and (character < "\u0e00" or "\u1e00" <= character < "\u2000")
-
-
-def lower(text: str) -> str:
-    """Lower case of the same length, so that offsets hold."""
-    return text.lower() if text.isascii() else text.replace("İ", "i").replace("’", "'").lower()

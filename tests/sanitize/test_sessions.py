@@ -108,3 +108,9 @@ def test_names_that_lie_within_each_other_cannot_exhaust_memory():
     names = [{"surname": "x" * length} for length in range(2, 400)]
     with pytest.raises(governance.RecordWithheld, match="repeats its session's values"):
         governance.Sanitizer(role="analyst").record(said("t1", "x" * 5000 + "!", result=names))
+
+
+@pytest.mark.parametrize("value", ["wren@example.org", "415-555-0173"])
+def test_a_recipient_gets_the_pseudonym_that_it_gets_in_prose(value):
+    message, result = analyst(said("t1", value, "s-2"), looked_up("t2", {"recipient": value}))
+    assert text_of(message) in all_text(result)
