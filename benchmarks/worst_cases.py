@@ -21,7 +21,7 @@ def seconds(sanitizer, unit, length):
     """The better of two tries, on texts that differ so that nothing is remembered."""
     times = []
     for extra in range(2):
-        text = unit * (length // len(unit) + extra)
+        text = unit * (length // len(unit.encode()) + extra)
         started = time.process_time()
         sanitizer.record({"trace_id": "t", "prompt": text})
         times.append(time.process_time() - started)
@@ -34,8 +34,8 @@ def main():
     growth = {unit: long[unit] / seconds(sanitizer, unit, 5_000) for unit in WORST_CASES}
     steepest, slowest = max(growth, key=growth.get), max(long, key=long.get)
     print(f"8 times the text takes at most {growth[steepest]:.1f} times as long, for {steepest!a}.")
-    print(f"The slowest, {slowest!a}, takes {long[slowest] * 25:.0f} s per million characters.")
-    print(f"10 million of those are refused in {seconds(sanitizer, slowest, 10**7):.0f} s.")
+    print(f"The slowest, {slowest!a}, takes {long[slowest] * 25:.0f} s per MB.")
+    print(f"10 MB of it are refused in {seconds(sanitizer, slowest, 10**7):.0f} s.")
     sys.exit(growth[steepest] > 24)  # it would be 64 if time were quadratic
 
 
