@@ -20,7 +20,6 @@ from tests.support import ROOT, SAMPLES, run
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "examples/README.md"]
 RUNNABLE = ("sh", "console", "python")
 """A block that cannot run, such as one that needs root or a cluster, is marked `sh no-run`."""
-NOT_YET_RUN = ("audit.md", "cluster.md", "keys.md")
 
 
 def blocks(page, *languages):
@@ -58,7 +57,7 @@ def replay(transcript):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, *RUNNABLE) and page.name not in NOT_YET_RUN],
+    [page for page in PAGES if blocks(page, *RUNNABLE)],
     ids=lambda page: page.name,
 )
 def test_the_examples_run_in_order(page):
@@ -84,6 +83,9 @@ def test_every_command_option_policy_and_link_exists(page):
         if re.search(r"^version: 1", code, re.M) and re.search(r"^(roles|retention):", code, re.M):
             Path("policy.yaml").write_text(code, "utf-8")
             governance.load_policy("policy.yaml")
+        elif re.search(r"^stores:", code, re.M):
+            Path("governance.yaml").write_text(code, "utf-8")
+            load_config(Path("governance.yaml"))
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
         assert linked.exists(), target
