@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cache, cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from governance.formats.classes import ProfileClass
 from governance.formats.cursor import Cursor, Memo, Rules
 from governance.formats.gathering import Gatherer, Mark
+from governance.formats.grouping import common_keys
 from governance.formats.profile import DESCRIPTIVE, Profile, RecordSpec
 from governance.formats.selectors import Guard, Selector, parse_selector, segments
 from governance.yamlfile import Source, read_yaml, suggest
@@ -132,6 +134,13 @@ class Choice:
                 ):
                     return record_type
         return None
+
+    def pick_for_all(self, values: list[Any]) -> RecordType | None:
+        """The type of all these values, where it is plain that they have the same."""
+        if set(map(type, values)) != {dict} or not (keys := common_keys(values)):
+            return None
+        record_type, filled = self.settled(keys) or (None, ())
+        return record_type if all(all(map(itemgetter(key), values)) for key in filled) else None
 
     def settled(self, keys: Sequence[str]) -> tuple[RecordType, list[str]] | None:
         """The type of every object with no other keys than these, if it fills the ones returned."""

@@ -4,7 +4,6 @@ Most steps of a trace state the same facts, apart from their times and their own
 are worked out once, for all of them.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from governance.formats.catalog import Catalog, RecordType
 from governance.formats.cursor import Memo
 from governance.formats.facts import Facts
 from governance.formats.gathering import is_blank, ranked
+from governance.formats.grouping import positions_of
 from governance.formats.jsontext import dumps
 from governance.formats.outlines import Columns, Outline
 from governance.formats.periods import period
@@ -41,9 +41,9 @@ class StepReader:
 
     def read(self, documents: list[Any]) -> list[Steps]:
         steps: list[Steps] = []
-        kinds, self.skimmer = _positions(map(self._top.pick, documents)), None
+        kinds, self.skimmer = positions_of(map(self._top.pick, documents)), None
         for kind, positions in kinds.items():
-            if rows := self._as_rows(kind, [documents[at] for at in positions]):
+            if kind and (rows := self._as_rows(kind, [documents[at] for at in positions])):
                 for facts, own in self.fold(kind, rows):
                     steps.append((facts, [positions[row] for row in own]))
                 if len(kinds) == 1:
@@ -56,8 +56,8 @@ class StepReader:
         except (ValueError, RecursionError):
             return []  # reading them one by one tells which is malformed
 
-    def _as_rows(self, kind: RecordType | None, documents: list[Any]) -> list[Any]:
-        if not kind or kind.holds_records or kind.envelope or kind.remark or kind.score_columns:
+    def _as_rows(self, kind: RecordType, documents: list[Any]) -> list[Any]:
+        if kind.holds_records or kind.envelope or kind.remark or kind.score_columns:
             return []
         outline = self._outlines[kind]
         if outline.widen(documents) and outline.tabular:
@@ -99,11 +99,4 @@ def _alike(columns: list[list[Any]]) -> Iterable[list[int]]:
     rows: Iterable[Hashable] = zip(*columns, strict=True)
     if any(set(map(type, column)) - {str, type(None)} for column in columns):
         rows = map(dumps, rows)  # a list has no hash, and `true` would be taken for 1
-    return _positions(rows).values()
-
-
-def _positions(values: Iterable[Hashable]) -> dict[Any, list[int]]:
-    positions = defaultdict(list)
-    for position, value in enumerate(values):
-        positions[value].append(position)
-    return positions
+    return positions_of(rows).values()

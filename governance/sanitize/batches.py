@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -13,6 +14,7 @@ from governance.formats.jsontext import Malformed, TooDeep
 from governance.formats.records import Record, RecordReader, identify
 from governance.formats.traces import Trace
 from governance.policy.roles import Role, View
+from governance.sanitize.columns import ColumnRewriter, Unrecognised
 from governance.sanitize.known import Evidence, Known, Revealed, ids_within
 from governance.sanitize.learning import KnownBySession, Scope, learn, scope_of
 from governance.sanitize.rewriter import Rewriter
@@ -23,6 +25,7 @@ from governance.sanitize.token_counts import TokenCounter, with_token_count
 
 UNKNOWN_FORMAT = "no profile recognises this record; `governance scan --draft-profile` writes one"
 DETECTOR_FAILED = "a detector failed or timed out, so a field was withheld"
+_WARY_BATCHES = 8
 
 
 @dataclass
@@ -55,6 +58,7 @@ class BatchRewriter:
         self._sessions = KnownBySession()
         self._rewriters: Memo[tuple[tuple[Role, ...], bool], Rewriter] = Memo(self._new_rewriter)
         self._quick = self._current = self._rewriters[admission.all_roles, False]
+        self._wary = 0
         # For the batch at hand
         self._context: Context | None = None
         self._count_tokens: TokenCounter | None = None
@@ -69,6 +73,8 @@ class BatchRewriter:
         self, documents: Sequence[Any], context: Context | None, count_tokens: TokenCounter | None
     ) -> tuple[list[Any], Tally]:
         self._context, self._count_tokens, self._tally = context, count_tokens, Tally()
+        if not (context or count_tokens or self._finder) and (done := self._by_column(documents)):
+            return done, self._tally
         scopes = context.scopes.values() if context else ()
         self._admits_all = self._admission.is_open and not any(scope.expired for scope in scopes)
         trail, found = self._trail, self._found
@@ -87,6 +93,24 @@ class BatchRewriter:
         tally.count(distinct, chain.from_iterable(findings))
         tally.problems += ((i, DETECTOR_FAILED) for i, types in enumerate(findings) if "" in types)
         return rewritten, tally
+
+    def _by_column(self, documents: Sequence[Any]) -> list[Any] | None:
+        """None if some document needs a closer look. The next few batches then get one too."""
+        if self._wary:
+            self._wary -= 1
+            return None
+        del self._trail[:], self._found[:]
+        columns = ColumnRewriter(self._quick)
+        with suppress(Unrecognised, ValueError, RecursionError):
+            rewritten = columns.rewrite(self._top, list(documents))
+            distinct = columns.met
+            distinct.update(self._trail)
+            if not (self._tally.withheld or "" in self._found or _ids_in_kept_text(distinct)):
+                self._tally.records += columns.records
+                self._tally.count(distinct, self._found)
+                return rewritten
+        self._tally, self._wary = Tally(), _WARY_BATCHES
+        return None
 
     def _document(self, document: Any) -> Any:
         try:

@@ -37,6 +37,9 @@ class Compiled(NamedTuple):
     remembered: Remembered | None = None
     plainly: Callable[[str], object] | None = None
     as_usual: Treated | None = None
+    is_frame: bool = False
+    """An object or a list here stays, whatever becomes of its members."""
+    is_dropped: bool = False
 
     @staticmethod
     def of(treat: Treat) -> "Compiled":
@@ -52,12 +55,12 @@ class Rewriter:
         self.scrubber, self._view, self._values = scrubber, scrubber.view, Values(scrubber)
         self._held, self._careful = held, careful
         self._met: Callable[[Any], None] = _ignore if trail is None else trail.append
-        self._compiled: Memo[Place, Compiled] = Memo(self._compile)
+        self.compiled: Memo[Place, Compiled] = Memo(self._compile)
         self._remembered: Memo[object, Remembered] = Memo(lambda _: {})
         self._key_notes: Memo[str, Note] = Memo(lambda key: Note(kept=key))
-        places = Places(self._view)
+        self.places = Places(self._view)
         self._roots: Memo[RecordType, Compiled] = Memo(
-            lambda kind: self._compiled[places.root(kind)]
+            lambda kind: self.compiled[self.places.root(kind)]
         )
         self._hint = top_hint() if self._view.scrubs else None
 
@@ -66,14 +69,14 @@ class Rewriter:
         rewritten = (root.treat_object if type(value) is dict else root.treat)(value, self._hint)
         return {} if rewritten is OMIT else rewritten
 
-    def _entering(self, place: Place) -> Compiled:
+    def entering(self, place: Place) -> Compiled:
         if not place.encoding:
-            return self._compiled[place]
-        return Compiled.of(_unwrapping(place.encoding, self._compiled[place]))
+            return self.compiled[place]
+        return Compiled.of(_unwrapping(place.encoding, self.compiled[place]))
 
     def _compile(self, place: Place) -> Compiled:
         if place.guarded:
-            compiled, refine = self._compiled, place.refine
+            compiled, refine = self.compiled, place.refine
             return Compiled(
                 lambda value, hint: compiled[refine(value)].treat(value, hint),
                 lambda value, hint: compiled[refine(value)].treat_object(value, hint),
@@ -81,7 +84,7 @@ class Rewriter:
         if choice := place.holds:
             return Compiled.of(lambda value, hint: self._held(value, choice))
         if place.opaque and place.stated not in ("user", "session"):
-            return Compiled.of(self._concealing(place))
+            return Compiled.of(self._concealing(place))._replace(is_dropped=_drops(place))
         return self._descending(place)
 
     def _concealing(self, place: Place) -> Treat:
@@ -89,7 +92,7 @@ class Rewriter:
         conceal: Callable[[Any], Any] = redact
         if place.decision.action == "encrypt":
             conceal = self.scrubber.keys.encrypt
-        elif place.decision.action == "drop" or place.only_inherits:
+        elif _drops(place):
             conceal = _omit
 
         def treat(value: Any, hint: Hint | None) -> Any:
@@ -116,8 +119,7 @@ class Rewriter:
                 items = self._items(place.item, value, hint)
                 return emptied(value, hint) if emptied and not items else items
             if kind is str and (inner := open_string(value)) is not NOT_JSON:
-                new = treat(inner, hint)
-                return new if new is OMIT else self._reencode(new, inner, value)
+                return self.reencode(treat(inner, hint), inner, value)
             if scrubs and kind is str and hint and not hint.finding and is_plain_text(value):
                 met(as_usual)
                 return scrub(value)
@@ -125,7 +127,7 @@ class Rewriter:
 
         quick = decision.action == "keep" and not self._careful
         plainly = _PLAINLY.get(place.stated) if quick else None
-        return Compiled(treat, treat_object, remembered, plainly, as_usual)
+        return Compiled(treat, treat_object, remembered, plainly, as_usual, is_frame=not emptied)
 
     def _objects(self, place: Place, emptied: Treat | None) -> Treat:
         """The innermost loop of every export."""
@@ -156,19 +158,27 @@ class Rewriter:
 
     def _member(self, place: Place, key: str) -> tuple[Any, ...]:
         below = place.members[key]
-        compiled = self._entering(below)
-        if place.structural and below.stated == "unclassified" and not (below.open or below.holds):
-            note, treat = Note(unclassified=key), compiled.treat
+        compiled = self.entering(below)
+        if note := self.note_on(place, key):
+            treat = compiled.treat
 
             def noting(value: Any, hint: Hint | None) -> Any:
                 self._met(note)
                 return treat(value, hint)
 
             compiled = Compiled.of(noting)
-        return *compiled, below.named
+        return *compiled[:5], below.named
+
+    @staticmethod
+    def note_on(place: Place, key: str) -> Note | None:
+        """For a key in the format's frame that the profile does not list."""
+        below = place.members[key]
+        if place.structural and below.stated == "unclassified" and not (below.open or below.holds):
+            return Note(unclassified=key)
+        return None
 
     def _items(self, place: Place, items: list[Any], hint: Hint | None) -> list[Any]:
-        treat = self._entering(place).treat
+        treat = self.entering(place).treat
         hints = hint.items(items) if hint else [None] * len(items)
         new = [done for done in map(treat, items, hints) if done is not OMIT]
         if place.structural and not place.holds:  # even the number of emptied events would tell
@@ -187,7 +197,10 @@ class Rewriter:
         self._met(treated)
         return treated.value
 
-    def _reencode(self, new: Any, inner: Any, original: str) -> str:
+    def reencode(self, new: Any, inner: Any, original: str) -> Any:
+        """What was JSON in a string becomes that again."""
+        if new is OMIT:
+            return OMIT
         # A repeated key could hide text that nobody has looked at.
         sees_all = not self._view.cleans_kept and self._view.decide("secret").action == "keep"
         unchanged = new == inner and (sees_all or not repeats_a_key(original))
@@ -199,6 +212,11 @@ class Rewriter:
         self._met(self._key_notes[key])
         new = self.scrubber.key(key)
         return f"{new} #{len(taken) + 1}" if new in taken else new
+
+
+def _drops(concealing: Place) -> bool:
+    action = concealing.decision.action
+    return action == "drop" or (action == "redact" and concealing.only_inherits)
 
 
 def _ignore(met: object) -> None:

@@ -1,0 +1,141 @@
+"""Rewrites many records at once, a column at a time, for a reader whose view scrubs nothing.
+
+It walks only the frame of a format, where most of the time would go. Each value within the frame
+gets the treatment that `Rewriter` has compiled for its place.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterable
+from itertools import accumulate, chain, pairwise, repeat
+from operator import eq, itemgetter, setitem
+from typing import Any
+
+from governance.containers.base import OMIT
+from governance.formats.catalog import Choice, RecordType
+from governance.formats.facts import is_machine_id
+from governance.formats.grouping import common_keys, positions_of
+from governance.formats.jsontext import open_string
+from governance.sanitize.places import Place
+from governance.sanitize.rewriter import Compiled, Rewriter
+from governance.sanitize.tally import Met
+
+Column = list[Any]
+
+_FEW = 4
+"""Fewer objects than this are quicker one by one, unless they carry other records."""
+
+
+class Unrecognised(Exception):
+    """Some value is no record. Only a reading of one at a time can say where."""
+
+
+class ColumnRewriter:
+    def __init__(self, rewriter: Rewriter) -> None:
+        self._rewriter = rewriter
+        self._carrying = False
+        self.records = 0
+        self.met: Counter[Met] = Counter()
+        """Besides what the rewriter leaves in its trail."""
+
+    def rewrite(self, choice: Choice, values: Column) -> Column:
+        if kind := choice.pick_for_all(values):
+            return self._records(kind, values)
+        return _by_group(map(choice.pick, values), values, self._records)
+
+    def _records(self, kind: RecordType | None, values: Column) -> Column:
+        if kind is None:
+            raise Unrecognised
+        self.records += 0 if kind.envelope else len(values)
+        outer, self._carrying = self._carrying, kind.envelope
+        try:
+            new = self._unwrapped(self._rewriter.places.root(kind), values)
+        finally:
+            self._carrying = outer
+        return [{} if one is OMIT else one for one in new]
+
+    def _entering(self, place: Place, values: Column) -> Column:
+        if not (encoding := place.encoding):
+            return self._unwrapped(place, values)
+        if set(map(type, values)) != {encoding.fits}:
+            return _each(self._rewriter.entering(place), values)
+        new = self._unwrapped(place, list(map(encoding.unwrap, values)))
+        return [one if one is OMIT else encoding.wrap(one) for one in new]
+
+    def _unwrapped(self, place: Place, values: Column) -> Column:
+        if place.guarded:
+            return _by_group(map(place.refine, values), values, self._unwrapped)
+        kinds, compiled = set(map(type, values)), self._rewriter.compiled[place]
+        if place.holds and kinds == {dict}:
+            return self.rewrite(place.holds, values)
+        if compiled.is_frame and (self._carrying or len(values) >= _FEW):
+            if kinds == {dict}:
+                return self._objects(place, values)
+            if kinds == {list} and place.item.holds:
+                return self._lists_of_records(place.item, values)
+            if kinds == {str} and place.structural:
+                inner = list(map(open_string, values))
+                if set(map(type, inner)) == {dict}:
+                    new = self._unwrapped(place, inner)
+                    return list(map(self._rewriter.reencode, new, inner, values))
+        return self._texts(compiled, values) if kinds == {str} else _each(compiled, values)
+
+    def _objects(self, place: Place, objects: Column) -> Column:
+        if (keys := common_keys(objects)) is None:
+            return _by_group(map(tuple, objects), objects, lambda _, own: self._objects(place, own))
+        members = [(key, place.members[key]) for key in keys]
+        if not (self._carrying or len(objects) >= _FEW) or not all(
+            below.named or self._rewriter.entering(below).is_dropped for _, below in members
+        ):
+            return _each(self._rewriter.compiled[place], objects)
+        copies = list(map(dict.copy, objects))
+        for key, below in members:
+            if note := self._rewriter.note_on(place, key):
+                self.met[note] += len(objects)
+            old = list(map(itemgetter(key), objects))
+            if (new := self._entering(below, old)) is not old:
+                deque(map(setitem, copies, repeat(key), new), maxlen=0)
+                for copy in copies if type(OMIT) in set(map(type, new)) else ():
+                    if copy[key] is OMIT:
+                        del copy[key]
+        return copies
+
+    def _lists_of_records(self, place: Place, lists: Column) -> Column:
+        new = self._entering(place, list(chain.from_iterable(lists)))
+        ends = pairwise(accumulate(map(len, lists), initial=0))
+        return [[one for one in new[start:end] if one is not OMIT] for start, end in ends]
+
+    def _texts(self, compiled: Compiled, texts: Column) -> Column:
+        if compiled.as_usual and compiled.plainly and all(map(compiled.plainly, own := set(texts))):
+            self.met[compiled.as_usual] += len(texts)
+            self.met.update(own if compiled.plainly is is_machine_id else ())
+            return texts
+        if compiled.remembered is None:
+            return _each(compiled, texts)
+        new, recall, met = {}, compiled.remembered.get, self.met
+        for text, times in Counter(texts).items():
+            if not (treated := recall(text)):
+                new[text], treated, times = compiled.treat(text, None), recall(text), times - 1
+            if treated:
+                new[text], met[treated] = treated.value, met.get(treated, 0) + times
+            else:  # for the counts
+                _each(compiled, [text] * times)
+        unchanged = all(map(eq, new, new.values()))
+        return texts if unchanged else list(map(new.__getitem__, texts))
+
+
+def _each(compiled: Compiled, values: Column) -> Column:
+    return list(map(compiled.treat, values, repeat(None)))
+
+
+def _by_group(
+    labels: Iterable[Hashable], values: Column, rewrite: Callable[[Any, Column], Column]
+) -> Column:
+    """Rewrite the values that share a label together, and keep the order."""
+    groups = positions_of(labels)
+    if len(groups) == 1:
+        return rewrite(next(iter(groups)), values)
+    new = values.copy()
+    for label, positions in groups.items():
+        rewritten = rewrite(label, [values[at] for at in positions])
+        deque(map(setitem, repeat(new), positions, rewritten), maxlen=0)
+    return new
