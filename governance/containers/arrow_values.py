@@ -23,8 +23,9 @@ def plain_values(array: pa.Array) -> list[Any]:
 
 def arrow_array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     """The reverse. In a column of text, any other value is written as JSON."""
-    convert = _each_leaf(kind, _writer, list)
-    array = pa.array(map(convert, values), _carrier(kind), size=len(values))
+    if not (_is_text(kind) and set(map(type, values)) <= {str, type(None)}):
+        values = list(map(_each_leaf(kind, _writer, list), values))
+    array = pa.array(values, _carrier(kind))
     if types.is_dictionary(kind):
         array = array.cast(kind.value_type)
     return array.cast(kind)

@@ -5,6 +5,10 @@ from typing import IO
 from governance.containers.base import MAX_DOCUMENT_BYTES, BadFile
 
 
+def count_lines(data: bytes) -> int:
+    return len(data) - len(data.replace(b"\n", b""))  # three times as fast as `count`
+
+
 class Buffer:
     def __init__(self, stream: IO[bytes], block_bytes: int) -> None:
         self._stream, self.block_bytes = stream, block_bytes
@@ -29,6 +33,6 @@ class Buffer:
 
     def take(self, size: int) -> bytes:
         taken, self.data = self.data[:size], self.data[size:]
-        self.line += len(taken) - len(taken.replace(b"\n", b""))  # three times as fast as `count`
+        self.line += count_lines(taken)
         self.offset += size
         return taken

@@ -24,7 +24,9 @@ from governance.containers.json_blocks import BOM
 from governance.containers.spill import Spill
 from governance.formats.catalog import Catalog
 
-_NEEDS_QUOTES = re.compile(r'[",;\t|\r\n]|^ ')
+_SPECIAL = '",;\t|\r\n'
+_NEEDS_QUOTES = re.compile(f"[{_SPECIAL}]")
+_FORMULA_STARTS = frozenset("=@+-\t\r")
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.eE+-]*$)")
 
 
@@ -78,13 +80,12 @@ class CsvBlock:
         return len(self.above) + sum(map(len, self.rows))
 
     def documents(self) -> list[Any]:
-        columns, nested = self.layout.columns, self.nested
-        return [
-            open_cells({c: cell or None for c, cell in zip(columns, cells, strict=False)}, nested)
-            if isinstance(cells, list)
-            else cells
-            for _, cells in self._parsed
-        ]
+        return [self._row(cells) if type(cells) is list else cells for _, cells in self._parsed]
+
+    def _row(self, cells: list[str]) -> Row:
+        values = cells if all(cells) else [cell or None for cell in cells]
+        row: Row = dict(zip(self.layout.columns, values, strict=False))
+        return open_cells(row, self.nested) if self.nested else row
 
     def sizes(self) -> list[int]:
         return [len(self.rows[number]) for number, _ in self._parsed]
@@ -97,13 +98,12 @@ class CsvBlock:
         return list(accumulate((row.count(b"\n") or 1 for row in self.rows), initial=self.line))
 
     def render(self, documents: Sequence[Any]) -> Lines:
-        columns = columns_of(rows_left(documents), self.layout.columns)
-        rows = (
-            [_cell(document.get(column), cells) for column in columns]
-            for document, (_, cells) in zip(documents, self._parsed, strict=True)
-            if document is not OMIT
-        )
-        return Lines(columns, _joined(rows, self.layout))
+        rows = rows_left(documents)
+        pairs = zip(documents, self._parsed, strict=True)
+        originals = [cells for document, (_, cells) in pairs if document is not OMIT]
+        names = columns_of(rows, self.layout.columns)
+        columns = (_cells([row.get(name) for row in rows], originals) for name in names)
+        return Lines(names, _joined(columns, self.layout))
 
     def edited(self, edits: Mapping[int, Edit]) -> bytes:
         rows = self.rows.copy()
@@ -115,7 +115,7 @@ class CsvBlock:
     def _edited_row(self, number: int, cells: Any, edit: Edit) -> bytes:
         row: Row = dict(zip(self.layout.columns, cells, strict=False))
         row |= changed_cells(open_cells(dict(row), self.nested), edit)
-        new = _joined([[_cell(row[column], cells) for column in self.layout.columns]], self.layout)
+        new = _joined(([_cell(row[name], cells)] for name in self.layout.columns), self.layout)
         old = self.rows[number]
         return new.removesuffix(self.layout.newline) + old[len(old.rstrip(b"\r\n")) :]
 
@@ -156,23 +156,28 @@ def _is_header(cells: list[str], names: list[str]) -> bool:
 def _cell(value: Any, original: Any) -> str:
     """A text of our making is marked as text, where a spreadsheet would run it as a formula."""
     text = value if type(value) is str else "" if value is None else cell_text(value)
-    if text[:1] in "=@+-\t\r" and _FORMULA.match(text) and text not in original:
+    if text[:1] in _FORMULA_STARTS and _FORMULA.match(text) and text not in original:
         return f"'{text}"
     return text
 
 
-def _joined(rows: Iterable[Sequence[str]], layout: Layout) -> bytes:
+def _cells(column: list[Any], originals: list[Any]) -> list[str]:
+    if set(map(type, column)) == {str} and _FORMULA_STARTS.isdisjoint([c[:1] for c in column]):
+        return column
+    return list(map(_cell, column, originals))
+
+
+def _quoted(column: Sequence[str]) -> Sequence[str]:
+    if not any(map("".join(column).__contains__, f"{_SPECIAL} ")):
+        return column
+    special = _NEEDS_QUOTES.search
+    return ['"' + c.replace('"', '""') + '"' if special(c) or c[:1] == " " else c for c in column]
+
+
+def _joined(columns: Iterable[Sequence[str]], layout: Layout) -> bytes:
     between, end = layout.delimiter + " " * layout.spaced, layout.newline.decode()
-    needs_quotes = _NEEDS_QUOTES.search
-    return "".join(
-        [
-            between.join(
-                ['"' + c.replace('"', '""') + '"' if needs_quotes(c) else c for c in cells]
-            )
-            + end
-            for cells in rows
-        ]
-    ).encode(errors="backslashreplace")
+    rows = map(between.join, zip(*map(_quoted, columns), strict=True))
+    return end.join([*rows, ""]).encode(errors="backslashreplace")
 
 
 class CsvWriter:
@@ -194,7 +199,7 @@ class CsvWriter:
         with self._waiting as waiting:
             if self._columns:
                 names = [_cell(column.strip(), self._layout.columns) for column in self._columns]
-                self._stream.write(BOM * self._layout.bom + _joined([names], self._layout))
+                self._stream.write(BOM * self._layout.bom + _joined(zip(names), self._layout))
             for lines in waiting:
                 self._stream.write(self._widened(lines))
 
@@ -202,5 +207,5 @@ class CsvWriter:
         if lines.columns == self._columns:
             return lines.text
         cells = self._layout.reader(io.StringIO(lines.text.decode(), newline=""))
-        rows = (dict(zip(lines.columns, row, strict=False)) for row in cells)
-        return _joined(([row.get(c, "") for c in self._columns] for row in rows), self._layout)
+        rows = [dict(zip(lines.columns, row, strict=False)) for row in cells]
+        return _joined(([row.get(c, "") for row in rows] for c in self._columns), self._layout)

@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import msgspec
 
-from governance.containers.base import OMIT, Edit, Unreadable
+from governance.containers.base import OMIT, REMOVE, Edit, Unreadable
 from governance.containers.json_syntax import (
     BOUNDARY,
     edited_text,
@@ -74,14 +74,8 @@ class TextBlock:
 
     def skim(self, decode: Callable[[bytes], Any]) -> list[Any] | None:
         """Each line as a stricter decoder reads it, or None if it refuses any."""
-        try:
-            rows = list(map(decode, self._lines))
-            for line in self._lines:
-                if not line.isascii():
-                    line.decode()  # the decoder does not check the text that it skips
-        except (ValueError, RecursionError):
-            return None
-        self._plain = True
+        if rows := _skim(self._lines, decode):
+            self._plain = True
         return rows
 
     def sizes(self) -> list[int]:
@@ -187,6 +181,16 @@ def _document_at(data: bytes, start: int, limit: int) -> tuple[Any, int]:
     return document if type(document) is Unreadable else Unreadable("not a JSON record"), end
 
 
+def _skim(texts: list[bytes], decode: Callable[[bytes], Any]) -> list[Any] | None:
+    try:
+        for text in texts:
+            if not text.isascii():
+                text.decode()  # the decoder does not check what it skips
+        return list(map(decode, texts))
+    except (ValueError, RecursionError):
+        return None
+
+
 def parse(text: bytes) -> Any:
     try:
         return loads(text)
@@ -221,6 +225,9 @@ class ItemsBlock:
             return documents
         return [one if type(one) is Unreadable else nest(self.path, [one]) for one in documents]
 
+    def skim(self, decode: Callable[[bytes], Any]) -> list[Any] | None:
+        return None if self.path else _skim(self.texts, decode)
+
     def sizes(self) -> list[int]:
         return list(map(len, self.texts))
 
@@ -238,6 +245,8 @@ class ItemsBlock:
         for index, text in enumerate(self.texts):
             if index not in edits:
                 texts.append(text)
+            elif edits[index] is REMOVE:
+                continue
             elif () not in (edit := self._within_item(edits[index])).remove:
                 texts.append(edited_text(text, edit))
         return Items(self.separator.join(texts), self.separator)

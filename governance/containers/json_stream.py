@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import IO
 
+import msgspec
+
 from governance.containers.base import BadFile, Block, Unreadable
-from governance.containers.buffer import Buffer
+from governance.containers.buffer import Buffer, count_lines
 from governance.containers.json_blocks import (
     BOM,
     LINE_END,
@@ -22,7 +25,9 @@ from governance.formats.jsontext import MAX_DEPTH
 
 _WHOLE_UP_TO = 4
 """An envelope of up to this many blocks is read as one document."""
+_LEAD = 12
 
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _KEY = re.compile(rb"\s*+,?\s*+(%s)\s*+:\s*+" % STRING.pattern)
 _AFTER_ITEM = re.compile(rb"\s*+(?:(\])|,\s*+(?=\S))")
 
@@ -107,7 +112,7 @@ class JsonStream:
             self._buffer.fill()
             if self._buffer.data.startswith(b"]"):
                 break
-            if block := self._items(path):
+            if block := self._regular_items(path) or self._items(path):
                 yield block
             elif self._buffer.ended:
                 raise BadFile("the list is cut short or is not valid JSON", self._buffer.line)
@@ -123,6 +128,22 @@ class JsonStream:
         self._buffer.fill(2)
         line_end = LINE_END.match(self._buffer.data).end()  # type: ignore[union-attr]
         yield EdgeBlock(path, first_line, envelope, self._buffer.take(line_end))
+
+    def _regular_items(self, path: tuple[str, ...]) -> ItemsBlock | None:
+        """A guess that the last item starts as the first does, which a parser confirms quickly."""
+        buffer, separator = self._buffer.data, self._separator
+        last = buffer.rfind(separator + buffer[:_LEAD], 0, self._buffer.block_bytes)
+        try:
+            texts = list(map(bytes, _split(b"[%b]" % buffer[: max(last, 0)])))
+        except (ValueError, RecursionError):
+            return None
+        if not texts or not buffer.startswith(separator.join([*texts, b""])):
+            return None
+        between = separator.count(b"\n")
+        heights = (count_lines(text) + between for text in texts[:-1])
+        lines = list(accumulate(heights, initial=self._buffer.line))
+        self._buffer.take(last + len(separator))
+        return ItemsBlock(texts, lines, path, separator)
 
     def _items(self, path: tuple[str, ...]) -> ItemsBlock | None:
         """The items that are whole in the buffer, which is left at the next one or at the `]`."""

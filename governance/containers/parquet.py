@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
@@ -100,7 +101,8 @@ class ParquetBlock:
         except (pa.ArrowException, ValueError, OverflowError):
             cause = "a column has text that is not UTF-8, or values of a type that cannot be read"
             return [Unreadable(cause)] * int(self.batch.num_rows)
-        return [open_cells(dict(zip(names, row, strict=True)), self.nested) for row in rows]
+        documents = list(map(dict, map(zip, repeat(names), rows)))
+        return [open_cells(row, self.nested) for row in documents] if self.nested else documents
 
     def sizes(self) -> list[int]:
         """Columns do not say how much each row takes, so each gets an equal share."""

@@ -70,8 +70,8 @@ def plain_data(value: Any) -> Any:
 def dumps_like(value: Any, original: str) -> str:
     """JSON for the inside of a string, spaced like the text that it replaces."""
     text = dumps(value)
-    with suppress(ValueError):
-        if '": ' in original:
+    if original.startswith('": ', original.find('":')):
+        with suppress(ValueError):
             text = msgspec.json.format(text, indent=2 if "\n" in original.strip() else 0)
     return text.decode()
 

@@ -62,22 +62,31 @@ class ColumnRewriter:
         return [one if one is OMIT else encoding.wrap(one) for one in new]
 
     def _unwrapped(self, place: Place, values: Column) -> Column:
+        kinds, compiled = set(map(type, values)), self._rewriter.compiled[place]
+        if kinds == {str} and place.structural and (new := self._in_strings(place, values)):
+            return new
         if place.guarded:
             return _by_group(map(place.refine, values), values, self._unwrapped)
-        kinds, compiled = set(map(type, values)), self._rewriter.compiled[place]
         if place.holds and kinds == {dict}:
             return self.rewrite(place.holds, values)
-        if compiled.is_frame and (self._carrying or len(values) >= _FEW):
-            if kinds == {dict}:
-                return self._objects(place, values)
-            if kinds == {list} and place.item.holds:
-                return self._lists_of_records(place.item, values)
-            if kinds == {str} and place.structural:
-                inner = list(map(open_string, values))
-                if set(map(type, inner)) == {dict}:
-                    new = self._unwrapped(place, inner)
-                    return list(map(self._rewriter.reencode, new, inner, values))
+        if compiled.is_frame and kinds == {dict}:
+            return self._objects(place, values)
+        if compiled.is_frame and kinds == {list} and place.item.holds:
+            return self._lists_of_records(place.item, values)
         return self._texts(compiled, values) if kinds == {str} else _each(compiled, values)
+
+    def _in_strings(self, place: Place, texts: Column) -> Column | None:
+        """For a part of the frame that a table holds as JSON text."""
+        if place.paths.guards:
+            return None
+        objects = list(map(open_string, texts))
+        if set(map(type, objects)) != {dict}:
+            return None
+        places = list(map(place.refine, objects))
+        if not all(self._rewriter.compiled[one].is_frame for one in set(places)):
+            return None
+        new = _by_group(places, objects, self._objects)
+        return list(map(self._rewriter.reencode, new, objects, texts))
 
     def _objects(self, place: Place, objects: Column) -> Column:
         if (keys := common_keys(objects)) is None:

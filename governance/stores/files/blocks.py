@@ -11,12 +11,12 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from governance.containers.base import Block, Edit, Unreadable
-from governance.containers.json_blocks import TextBlock
+from governance.containers.base import REMOVE, Block, Edit, Unreadable
+from governance.containers.json_blocks import ItemsBlock, TextBlock
 from governance.formats.catalog import Catalog, is_manifest
 from governance.formats.facts import Facts, link_id
 from governance.formats.jsontext import dumps
-from governance.formats.records import Record, RecordReader
+from governance.formats.records import Address, Record, RecordReader
 from governance.formats.steps import StepReader, Steps
 from governance.formats.traces import condense
 from governance.stores.base import key_of
@@ -27,6 +27,7 @@ Anonymize = Callable[[Record, Set[str]], Any]
 KEPT, MIXED = -1, -2
 """In `Survey.owners`: a document that nothing deletes, and one that must be taken apart."""
 _UNSEEN = -3
+_JSON = (TextBlock, ItemsBlock)
 
 _POSSIBLE_IDS = [
     re.compile(pattern)
@@ -123,7 +124,7 @@ class BlockJob:
 
     def _plain_steps(self, block: Block) -> list[Steps]:
         skimmer = self._steps.skimmer
-        if skimmer and isinstance(block, TextBlock) and (rows := block.skim(skimmer.decode)):
+        if skimmer and isinstance(block, _JSON) and (rows := block.skim(skimmer.decode)):
             return self._steps.fold(skimmer.kind, rows)
         return self._steps.read(block.documents())
 
@@ -168,28 +169,35 @@ class BlockJob:
         self, block: Block, keys: Set[str], authors: Mapping[str, Set[str]], keep_shell: bool
     ) -> tuple[Any, int, int]:
         """The block for its writer, and how many records were removed and anonymized."""
-        edits, removed, anonymized = {}, 0, 0
-        for index, document in enumerate(block.documents() if keys or authors else ()):
-            top = self._read(document)
-            if isinstance(top, Unreadable):
+        if not (keys or authors):
+            return block.edited({}), 0, 0
+        edits: dict[int, Edit] = {}
+        others = set(range(len(block.sizes())))
+        for facts, indexes in self._plain_steps(block):
+            others.difference_update(indexes)
+            if facts.trace in keys:
+                edits |= dict.fromkeys(indexes, REMOVE)
+        removed, anonymized = len(edits), 0
+        for index, document in enumerate(block.documents() if others else ()):
+            if index not in others or isinstance(top := self._read(document), Unreadable):
                 continue
             cut = top.removals(lambda one: one.type is not None and key_of(one.facts) in keys)
             if cut and cut[0] is top and keep_shell and _is_shell(block, top):
                 cut = top.held
-            replace = {
-                record.address: self.anonymize(record, theirs)
-                for record in (top.walk() if authors and self.anonymize else ())
-                if (
-                    theirs := authors.get(key_of(record.facts) or "", frozenset())
-                    & {*record.facts.authors}
-                )
-                if self.anonymize
-            }
+            replace = self._anonymized(top, authors)
             if cut or replace:
                 edits[index] = Edit([record.address for record in cut], replace)
                 removed += sum(1 for record in cut for _ in record.walk())
                 anonymized += len(replace)
         return block.edited(edits), removed, anonymized
+
+    def _anonymized(self, top: Record, authors: Mapping[str, Set[str]]) -> dict[Address, Any]:
+        new = {}
+        for record in top.walk() if authors else ():
+            erased = authors.get(key_of(record.facts) or "", frozenset())
+            if self.anonymize and (theirs := erased & {*record.facts.authors}):
+                new[record.address] = self.anonymize(record, theirs)
+        return new
 
     def _read(self, document: Any) -> Record | Unreadable:
         if type(document) is Unreadable:
