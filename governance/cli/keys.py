@@ -1,14 +1,18 @@
 """`governance keys`: list, rotate, rewrap and destroy."""
 
 import sys
+from collections.abc import Collection
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from governance.cli.common import ConfigOption, JsonOption, group, print_json, print_table, say
 from governance.errors import GovernanceError
+
+if TYPE_CHECKING:
+    from governance.state.keyring import Key
 
 app = group("List, rotate, rewrap and destroy keys.")
 
@@ -33,11 +37,7 @@ def list_keys(config: ConfigOption = None, as_json: JsonOption = False) -> None:
             "id": key.id,
             "purpose": key.purpose,
             "created": iso_time(key.created),
-            "status": "destroyed"
-            if key.destroyed
-            else "current"
-            if key.id in current
-            else "retired",
+            "status": _status(key, current),
         }
         for key in keys.list()
     ]
@@ -46,6 +46,12 @@ def list_keys(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     else:
         print_table(list(rows[0]), [list(row.values()) for row in rows])
         say(f"Wrapped by a master key ({master})." if master else "Not wrapped by a master key.")
+
+
+def _status(key: "Key", current: Collection[str]) -> str:
+    if key.destroyed:
+        return "destroyed"
+    return "current" if key.id in current else "retired"
 
 
 @app.command()

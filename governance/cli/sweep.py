@@ -21,6 +21,7 @@ from governance.errors import GovernanceError
 
 if TYPE_CHECKING:
     from governance.retention.report import Share, SweepReport
+    from governance.retention.sweep import Explanation
 
 ApplyOption = Annotated[bool, typer.Option("--apply", help="Delete. Without it, only preview.")]
 
@@ -54,7 +55,7 @@ def init(
             say(f"{title}: {', '.join(names)}")
     if done.todo:
         say("\n  ".join(["Fill in these lines before you sweep:", *done.todo]))
-    if not all("if any" in line for line in done.todo):
+    if not done.is_ready:
         raise typer.Exit(LEFT_UNDONE)
     say("Next: `governance sweep` shows what would be deleted, and `--apply` deletes it.")
 
@@ -84,21 +85,17 @@ def sweep(
             raise GovernanceError("--explain changes nothing; leave out --apply")
         found = sweeps.explain_trace(explain, config, now=moment, workers=workers)
         if as_json:
-            return print_json(asdict(found))
-        print_text(f"{_OUTCOMES[found.fate]} ({found.reason}): {found.detail or found.reason}.")
-        if found.records:
-            stores = ", ".join(
-                f"{count(n, 'record')} in {name}" for name, n in found.records.items()
-            )
-            print_text(f"It has {stores}; the newest is from {found.newest or 'an unknown time'}.")
-        return None
+            print_json(asdict(found))
+        else:
+            _print_explanation(found)
+        return
     report = sweeps.sweep(config, apply=apply, now=moment, workers=workers)
     if as_json:
         print_json(report.as_dict())
     elif not report.stopped:
         _print_plan(report)
     _summarize(report)
-    return finish(report.problems, report.notes)
+    finish(report.problems, report.notes)
 
 
 def schedule(
@@ -168,6 +165,13 @@ def finish(problems: list[str], notes: list[str]) -> None:
         say(f"and {len(problems) - _MOST_PROBLEMS:,} more; --json lists them all")
     if problems:
         raise typer.Exit(LEFT_UNDONE)
+
+
+def _print_explanation(found: "Explanation") -> None:
+    print_text(f"{_OUTCOMES[found.fate]} ({found.reason}): {found.detail or found.reason}.")
+    if found.records:
+        stores = ", ".join(f"{count(n, 'record')} in {name}" for name, n in found.records.items())
+        print_text(f"It has {stores}; the newest is from {found.newest or 'an unknown time'}.")
 
 
 def _print_plan(report: "SweepReport") -> None:

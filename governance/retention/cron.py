@@ -19,12 +19,16 @@ _SHORTHANDS = {
 }
 
 
-def cron_trigger(line: str, zone: ZoneInfo) -> BaseTrigger:
-    """Raises `ValueError` for a line that is not valid."""
+def cron_fields(line: str) -> list[str]:
     fields = _SHORTHANDS.get(line.strip(), line).lower().split()
     if len(fields) != 5:
         raise ValueError('expected five fields, such as "0 3 * * *" for 03:00 each day')
-    minute, hour, day, month, weekday = fields
+    return fields
+
+
+def cron_trigger(line: str, zone: ZoneInfo) -> BaseTrigger:
+    """Raises `ValueError` for a line that is not valid."""
+    minute, hour, day, month, weekday = cron_fields(line)
 
     def trigger(**days: str) -> BaseTrigger:
         return CronTrigger(minute=minute, hour=hour, month=month, timezone=zone, **days)
@@ -44,7 +48,11 @@ def _weekday_names(field: str) -> str:
         found = re.fullmatch(r"(?:\*|([0-7])(?:-([0-7]))?)(?:/([1-7]))?", part)
         if not found:
             raise ValueError("a weekday is 0 to 7 or sun to sat, with Sunday as 0 or 7")
-        first = int(found[1] or 0)
-        last = int(found[2]) if found[2] else first if found[1] and not found[3] else 7
-        days.update(range(first, last + 1 + 7 * (last < first), int(found[3] or 1)))
+        start, end, step = found.groups()
+        first = int(start or 0)
+        is_one_day = start and not end and not step
+        last = first if is_one_day else int(end or 7)
+        if last < first:  # as in fri-mon
+            last += 7
+        days.update(range(first, last + 1, int(step or 1)))
     return ",".join(sorted({_DAYS[day % 7] for day in days}))

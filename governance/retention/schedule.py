@@ -14,7 +14,7 @@ from governance.config import Config, require_config
 from governance.errors import Busy, GovernanceError
 from governance.locations import PathLike
 from governance.retention.approval import unapproved_change
-from governance.retention.cron import cron_trigger
+from governance.retention.cron import cron_fields, cron_trigger
 from governance.retention.metrics import Metrics
 from governance.retention.report import SweepReport
 from governance.retention.sweep import sweep
@@ -59,7 +59,8 @@ class Scheduler:
         log.info("the next scheduled sweep is at %s", job.next_run_time)
         try:
             retry = None
-            while self._due.wait(retry) or retry:
+            while True:
+                self._due.wait(retry)
                 self._due.clear()
                 if self._stop.is_set():
                     break
@@ -85,7 +86,9 @@ class Scheduler:
         for message in (*report.problems, *report.notes):
             log.warning("%s", message)
         if not self._stop.is_set():
-            self._remember(last=started, **({"success": time.time()} if report.complete else {}))
+            self._remember(last=started)
+            if report.complete:
+                self._remember(success=time.time())
         self._metrics.observe(report, preview_only=bool(change))
         return report
 
@@ -143,6 +146,5 @@ def is_overdue(trigger: BaseTrigger, last: float | None, now: float) -> bool:
 
 def is_repeated_hour(moment: datetime, cron: str) -> bool:
     """When clocks go back, cron runs a job with a fixed hour only the first time round."""
-    return bool(moment.fold) and not "".join(
-        cron.replace("@hourly", "0 *").split()[1:2]
-    ).startswith("*")
+    hour = cron_fields(cron)[1]
+    return bool(moment.fold) and not hour.startswith("*")

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path
 
 from governance.config import FILE_NAME, Config, FolderSource, load_config
@@ -34,6 +35,7 @@ schedule:
   cron: "0 3 * * *"
   timezone: UTC
 """
+_NO_STORES = " {}  # such as {logs: {path: /var/log/agent}}; then run `governance init`"
 _FOLDER = """\
 path: {path}
 # exclude: ["*.cfg"]       # files that are not logs; one of an unknown format stops a sweep
@@ -47,6 +49,11 @@ class Setup:
     marked: list[str] = field(default_factory=list)
     todo: list[str] = field(default_factory=list)
     """Each line that must be filled in, as `file:line: what it asks`."""
+
+    @property
+    def is_ready(self) -> bool:
+        """A line that asks for a field "if any" may stay as it is."""
+        return all("if any" in line for line in self.todo)
 
 
 def init(stores: Sequence[str] = (), folder: Path = Path(), *, adopt: bool = False) -> Setup:
@@ -95,15 +102,13 @@ def _propose(stores: Sequence[str], folder: Path) -> tuple[dict[str, str], dict[
         entries[name] = _FOLDER.format(path=json.dumps(folders[name].path, ensure_ascii=False))
         if profile := _profile(name, store):
             files[f"profiles/{name}.yaml"] = profile
-    profiles = [name for name in files if name.startswith("profiles/")]
+    drafts = ", ".join(name for name in files if name.startswith("profiles/"))
     listed = "".join(
         f"\n  {name}:\n{textwrap.indent(entry.rstrip(), '    ')}" for name, entry in entries.items()
     )
     files[FILE_NAME] = _CONFIG.format(
-        profiles=f"profiles: [{', '.join(profiles)}]  # drafted from your logs: review them\n"
-        * bool(profiles),
-        stores=listed
-        or " {}  # such as {logs: {path: /var/log/agent}}; then run `governance init`",
+        profiles=f"profiles: [{drafts}]  # drafted from your logs: review them\n" if drafts else "",
+        stores=listed or _NO_STORES,
     )
     return files, folders
 
@@ -135,15 +140,12 @@ def _profile(name: str, store: str) -> str | None:
     return draft_profile(name, documents).yaml
 
 
-def _name(store: str, taken: dict[str, str]) -> str:
-    last = (
-        Path(store).resolve().stem if "://" not in store else re.sub(r"\?.*", "", store).rstrip("/")
-    )
-    last = Path(last.rpartition("@")[2].rpartition("/")[2]).stem
-    base = name = re.sub(r"[^a-z0-9]+", "-", last.lower()).strip("-") or "logs"
-    while name in taken:
-        name = f"{base}-{len(taken) + 1}" if name == base else f"{name}x"
-    return name
+def _name(store: str, taken: Container[str]) -> str:
+    """After the last part of its path, and never after a URL's password or options."""
+    path = store.partition("?")[0].rpartition("@")[2] if is_remote(store) else Path(store).resolve()
+    base = re.sub(r"[^a-z0-9]+", "-", Path(path).stem.lower()).strip("-") or "logs"
+    names = chain([base], (f"{base}-{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def _relative(path: str, folder: Path) -> str:

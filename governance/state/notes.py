@@ -23,10 +23,6 @@ class Notes(Register):
         insert(connection, "notes", ref=ref, text=self._vault.seal(text))
         return ref
 
-    def get(self, ref: str) -> str | None:
-        rows = self._database.rows("SELECT text FROM notes WHERE ref = ?", [ref])
-        return self._vault.unseal(rows[0][0]) if rows else None
-
     def all(self) -> dict[str, str]:
         rows = self._database.rows("SELECT ref, text FROM notes")
         return {ref: self._vault.unseal(text) for ref, text in rows}

@@ -132,13 +132,11 @@ class Signals(Register):
         doomed = known.intersection(fingerprints) if known else set()
         return self._erase("DELETE FROM signals WHERE trace = ?", zip(doomed))
 
-    def forget_author(self, user_fingerprint: str, traces: Iterable[str] | None = None) -> int:
-        """Remove a person's name and words from their signals, or from those on some traces."""
-        change = "UPDATE signals SET author = NULL, text = NULL WHERE author = ?"
-        if traces is None:
-            return self._erase(change, [(user_fingerprint,)])
+    def forget_author(self, user_fingerprint: str, traces: Iterable[str]) -> int:
+        """Remove a person's name and words from their signals on these traces."""
+        change = "UPDATE signals SET author = NULL, text = NULL WHERE author = ? AND trace = ?"
         rows = [(user_fingerprint, self._vault.fingerprint("trace", trace)) for trace in traces]
-        return self._erase(f"{change} AND trace = ?", rows)
+        return self._erase(change, rows)
 
     def _erase(self, change: str, rows: Iterable[tuple[str, ...]]) -> int:
         with self._state.gate(writer=True):

@@ -23,7 +23,7 @@ def test_a_hold_is_added_and_released(state):
     with pytest.raises(GovernanceError, match="no active hold"):
         state.holds.release(hold.id)
     added, _ = state.audit.entries("hold.add") + state.audit.entries("hold.release")
-    assert state.notes.get(added.data["reason"]) == hold.reason
+    assert state.notes.all()[added.data["reason"]] == hold.reason
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_forgotten_traces_leave_not_even_ciphertext(state, stored_bytes):
 def test_a_forgotten_author_leaves_the_rating(state):
     state.signals.add_feedback(TRACE, 4, category="c", message="m", metadata={"a": 1}, author="ada")
     other = state.signals.add_feedback(TRACE, 5, message="m", author="adam")
-    assert state.signals.forget_author(state.keys.fingerprint("user", "ada")) == 1
+    assert state.signals.forget_author(state.keys.fingerprint("user", "ada"), [TRACE]) == 1
     left, untouched = state.signals.list()
     assert (left.rating, untouched) == (4, other)
     assert {left.author, left.category, left.message, left.metadata} == {None}
