@@ -98,7 +98,8 @@ class _Erasure:
     def apply(self) -> ErasureReport:
         request = self._file_request()
         plan = self._plan(request)
-        self._sweeper.details = {"request": request.id, "exports": [e.id for e in self._exports]}
+        matched, exports = self._has_matched(plan), [export.id for export in self._exports]
+        self._sweeper.details = {"request": request.id, "exports": exports, "matched": matched}
         self._sweeper.apply(plan)
         report = replace(self._report(plan), request=request.id)
         # What is knowingly kept has the id too, and a search could not tell it from the rest.
@@ -106,7 +107,7 @@ class _Erasure:
             report.notes.append("other tenants have this id, so it was not searched for afterwards")
         elif report.complete:
             report.problems += leftovers(self._sweeper.stores, self._search.user)
-        if not self._has_matched(plan):
+        if not matched:
             late = "The request is on file, so sweeps erase logs of theirs that arrive late"
             report.problems.insert(0, f"{self._no_match()}. {late}")
         return report
@@ -116,7 +117,7 @@ class _Erasure:
         search, recipients = self._search, self._workspace.required_config.recipients
         users = [search.user, *sorted(self._further_ids())]
         remember_pseudonyms(self._state, "user", users, recipients)
-        remember_unsure(self._state, search.user, self._person)
+        remember_unsure(self._state, self._sweeper.inventory, search.user, self._person)
         requests = [self._state.erasures.add(user, search.tenant, self._now) for user in users]
         return requests[0]
 

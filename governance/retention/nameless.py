@@ -1,6 +1,6 @@
 """Records that name no user, and can be told to be someone's only by their session."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 from typing import TypeVar
 
 from governance.formats.facts import session_key
@@ -41,9 +41,9 @@ def _is_unique(session: str) -> bool:
     return len(session) >= _SHORTEST_UNIQUE_ID and any(map(str.isdigit, session))
 
 
-def tells_its_sessions(trace: Trace) -> bool:
-    """Whether it shows its sessions to be one person's. A copy's pseudonym hides a weak id."""
-    return not trace.is_shared(trace.subjects[:1]) and all(map(_is_unique, trace.sessions))
+def tells_its_sessions(trace: Trace, own: Iterable[str]) -> bool:
+    """Whether it shows its sessions to be this person's. A copy's pseudonym may hide a weak id."""
+    return not trace.is_shared(own) and all(map(_is_unique, trace.sessions))
 
 
 def may_be_in(tenant: str | None, trace: Trace) -> bool:

@@ -87,11 +87,16 @@ def find_person(workspace: Workspace, inventory: Inventory, search: Search) -> P
     return person
 
 
-def remember_unsure(state: State, user: str, person: Person) -> None:
+def remember_unsure(state: State, inventory: Inventory, user: str, person: Person) -> None:
     """What links these to the person is about to be erased, and a second run must find them."""
-    if person.unsure:
-        noted = {state.keys.fingerprint("trace", key): why for key, why in person.unsure.items()}
-        state.journal.put(_unsure_note(state, user), _noted_unsure(state, user) | noted)
+    noted = {
+        state.keys.fingerprint("trace", key): (why, trace.newest, trace.steps)
+        for key, why in person.unsure.items()
+        if why != _NO_TENANT and (trace := inventory.get(key))
+    }
+    if noted:
+        name = _unsure_note(state, user)
+        state.journal.put(name, (state.journal.get(name) or {}) | noted)
 
 
 def _mentions(state: State, inventory: Inventory, ids: Set[str]) -> dict[str, Trace]:
@@ -145,11 +150,16 @@ def _add_other_ids(inventory: Inventory, search: Search, person: Person) -> None
 def _add_nameless(inventory: Inventory, search: Search, person: Person) -> None:
     nameless = nameless_entries(inventory)
     sessions = {session for trace in nameless.values() for session in trace.sessions}
-    own, maybe = set(person.keys), person.keys | person.unsure.keys()
-    surely = session_owners(
-        inventory, sessions, lambda key, trace: key in own and tells_its_sessions(trace)
-    )
-    possibly = session_owners(inventory, sessions, lambda key, _: key in maybe)
+    own, known = set(person.keys), person.ids | person.other_ids
+
+    def is_surely_theirs(key: str, trace: Trace) -> bool:
+        return key in own and tells_its_sessions(trace, person.ids)
+
+    def may_be_theirs(key: str, trace: Trace) -> bool:
+        return key in own or (key in person.unsure and known.issuperset(trace.subjects))
+
+    surely = session_owners(inventory, sessions, is_surely_theirs)
+    possibly = session_owners(inventory, sessions, may_be_theirs)
     for key, trace in nameless.items():
         if not may_be_in(search.tenant, trace):
             continue
@@ -160,18 +170,13 @@ def _add_nameless(inventory: Inventory, search: Search, person: Person) -> None:
 
 
 def _recall_unsure(state: State, inventory: Inventory, search: Search, person: Person) -> None:
-    """Only what is still as doubtful: an application may have given the id to someone new."""
-    noted = _noted_unsure(state, search.user)
-    asked = max((one.at for one in state.erasures.of(search.user)), default=0)
+    """Only what has not grown since: an application may have given its id to someone new."""
+    noted = state.journal.get(_unsure_note(state, search.user))
     for key, trace in inventory.entries() if noted else ():
-        why = noted.get(state.keys.fingerprint("trace", key))
-        same = why == (_OTHER_ID if trace.subjects else _ONLY_SESSION) and trace.newest <= asked
-        if why and same and key not in person.keys and may_be_in(search.tenant, trace):
-            person.unsure[key] = why
-
-
-def _noted_unsure(state: State, user: str) -> dict[str, str]:
-    return dict(state.journal.get(_unsure_note(state, user)) or {})
+        if key not in person.keys and (then := noted.get(state.keys.fingerprint("trace", key))):
+            why, newest, steps = then
+            if trace.newest <= newest and trace.steps <= steps and may_be_in(search.tenant, trace):
+                person.unsure[key] = why
 
 
 def _unsure_note(state: State, user: str) -> str:

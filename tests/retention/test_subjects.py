@@ -158,11 +158,12 @@ def test_an_id_that_others_have_too_is_not_taken_for_another_of_theirs(site):
 
 
 def test_feedback_of_theirs_on_a_trace_with_no_tenant_is_unsure_too(site):
-    site.write(step("hers", uid=ANN, tenant="acme"), step("his", YOUNG, 2, BOB))
+    his = [step("his", YOUNG, 2, BOB), step("his too", YOUNG, 2)]
+    site.write(step("hers", uid=ANN, tenant="acme"), *his)
     run("feedback", "add", "his", "--rating", "1", "--author", ANN, "--message", "her words")
     assert "name no tenant" in erase("--apply", "--tenant", "acme", expect=3).err
     assert erase("--apply", "--tenant", "acme", "--include-unsure").json["anonymized"] == 1
-    assert site.traces() == ["his"]
+    assert site.traces() == ["his", "his too"]
 
 
 def test_an_id_in_several_tenants_needs_a_choice(site):
@@ -219,6 +220,18 @@ def test_erasure_reaches_a_copy_by_pseudonym_and_names_past_exports(copies):
         ("other", None),
     ]
     assert [record["traceId"] for record in read_lines("copy/a.jsonl")] == ["his"]
+
+
+def test_their_session_is_followed_into_a_copy(site):
+    site.write(step("hers", uid=ANN), step("nameless"), step(None), step("his", YOUNG, 2, BOB))
+    run("sanitize", "logs", "--role", "external", "-o", "copy")
+    site.configure(stores={"copy": {"path": "copy", "sanitized": {}}})
+    run("init")
+    erase("--apply")
+    assert site.traces() == [one["trace_id"] for one in read_lines("copy/a.jsonl")] == ["his"]
+    site.write(step("late"))
+    site.sweep()
+    assert site.traces() == []
 
 
 def test_a_copy_in_which_a_hold_keeps_them_is_not_listed_as_erased(copies):

@@ -43,6 +43,20 @@ def test_session_rows_go_whether_or_not_they_had_a_trace(chats: Db) -> None:
     assert chats.column("chats", "id") == [3, 4, 5]
 
 
+def test_a_session_row_goes_after_the_remarks_on_it(db: Db) -> None:
+    db.run(
+        "CREATE TABLE chats (id text PRIMARY KEY, user_id text, org text)",
+        "CREATE TABLE votes (chat text REFERENCES chats)",
+    )
+    db.create_events()
+    db.add("chats", ("session-4f9a2c71", ANN, "a"), ("session-4f9a2c72", ANN, "b"))
+    db.add("votes", ("session-4f9a2c71",), ("session-4f9a2c72",))
+    chats = {"kind": "sessions", "session": "id", "user": "user_id", "tenant": "org"}
+    configure(db, EVENTS | {"chats": chats, "votes": {"kind": "feedback", "session": "chat"}})
+    erase("--tenant", "a")
+    assert db.column("chats", "id") == db.column("votes", "chat") == ["session-4f9a2c72"]
+
+
 def test_a_hold_defers_the_session_rows_too(chats: Db) -> None:
     hold = run("hold", "add", "--user", ANN, "--reason", "case 7").out.strip()
     erase(expect=3)

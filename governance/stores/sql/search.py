@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
 
-from governance.errors import StoreError
+from governance.errors import Busy, StoreError
 from governance.stores.base import is_telling
 from governance.stores.sql.catalog import TableInfo
 from governance.stores.sql.database import Database, Test
@@ -22,11 +22,11 @@ def leftovers(db: Database, user: str, ignored: Collection[str]) -> Iterator[str
     for table, info in tables.items():
         try:
             columns = _columns_with(db, table, info, user)
-        except StoreError:
+        except (Busy, StoreError):
             if table not in ignored:
                 yield (
-                    f"{db.label}: table {table} could not be searched for this id; "
-                    "let this role read it, or list it under `ignore`"
+                    f"{db.label}: table {table} is locked or not readable, so it was not searched "
+                    "for this id; erase again once it is readable, or list it under `ignore`"
                 )
             continue
         for column in columns:

@@ -17,9 +17,9 @@ from governance.stores.sql.reading import Reader
 from governance.stores.sql.references import References
 from governance.stores.sql.removing import Remover
 from governance.stores.sql.search import leftovers
-from governance.stores.sql.sessions import UnusedSessions
 from governance.stores.sql.survey import Survey
 from governance.stores.sql.tables import Table, bind_tables, holding_rows
+from governance.stores.sql.unused_sessions import UnusedSessions
 
 
 class SqlStore:
@@ -34,6 +34,7 @@ class SqlStore:
         self._mapping = mapping = source.resolved()
         self._zone = ZoneInfo(mapping.timezone) if mapping.timezone else LATEST_ZONE
         self._last_read: tuple[Survey, References] | None = None
+        self._unused: UnusedSessions
 
     def recover(self) -> list[str]:
         return self._db.clean_up(())
