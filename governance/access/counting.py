@@ -21,6 +21,7 @@ from governance.policy.reader import Reader
 from governance.policy.roles import Role, View
 from governance.sanitize.learning import Scope, scope_of
 from governance.sanitize.places import Leaf, Place, Places, leaves
+from governance.scan.factless import FactlessReader
 from governance.scan.findings import USER_ID
 from governance.scan.keys import personal_words
 
@@ -62,20 +63,23 @@ class Counting:
         return Counting, (self.catalog, self.readers, self.only)
 
     def facts(self, block: Block) -> list[Facts]:
-        return condense(r.facts for r in self._records(block) if r.type and not r.carrier)
+        records = _records(RecordReader(self.catalog), block)
+        return condense(record.facts for record in records if record.type and not record.carrier)
 
     def count(self, block: Block, scopes: Mapping[str, Scope] | None) -> Count:
         """`scopes` are needed only if some reader is limited to some traces."""
         count = Count()
         personal: set[tuple[str, str]] = set()
         alike: dict[tuple[RecordType, _Accesses], Counter[_Kind]] = defaultdict(Counter)
-        for record in self._records(block):
+        reader = FactlessReader(self.catalog) if scopes is None else RecordReader(self.catalog)
+        classify = lru_cache(None, typed=True)(class_of)  # for one block, whose values repeat
+        for record in _records(reader, block):
             if record.type is None or (found := self._leaves(record.type, record.value)) is None:
                 count.unread += 1
                 continue
             count.records += not record.carrier
             personal.update(_personal(found))
-            kinds = [(at, class_of(at.stated, value), path) for path, at, value, _ in found]
+            kinds = [(at, classify(at.stated, value), path) for path, at, value, _ in found]
             accesses = self._accesses(record, scopes)
             met = alike[record.type, accesses]
             before = len(met)
@@ -105,10 +109,6 @@ class Counting:
             if not self.only or covers(self._wanted, path):
                 shapes[place, field_class, self._shape_of(root, path)] += number
         return shapes
-
-    def _records(self, block: Block) -> Iterator[Record]:
-        for document in read_documents(RecordReader(self.catalog), block):
-            yield from (record for record in document.within() if record.type or not record.carrier)
 
     def _accesses(self, record: Record, scopes: Mapping[str, Scope] | None) -> _Accesses:
         if scopes is None:
@@ -160,6 +160,11 @@ class Counting:
     def _joint(self) -> Places:
         roles = dict.fromkeys(role for reader in self.readers for role in reader.roles)
         return self._places[tuple(roles)]
+
+
+def _records(reader: RecordReader, block: Block) -> Iterator[Record]:
+    for document in read_documents(reader, block):
+        yield from (record for record in document.within() if record.type or not record.carrier)
 
 
 def _personal(found: list[Leaf]) -> Iterator[tuple[str, str]]:

@@ -9,10 +9,11 @@ from typing import Any
 from governance.containers.base import Block, Unreadable
 from governance.formats.catalog import Catalog, RecordType, is_manifest
 from governance.formats.classes import CONTENT, class_of
-from governance.formats.records import Record, RecordReader
+from governance.formats.records import Record
 from governance.policy import Policy
 from governance.sanitize.batches import cause_of
 from governance.sanitize.places import Leaf, Place, Places, leaves
+from governance.scan.factless import FactlessReader
 from governance.scan.findings import Examiner, Question, question_for, question_for_key
 from governance.scan.keys import KeyCheck, personal_words
 from governance.scan.survey import Field, Step, Survey
@@ -127,8 +128,8 @@ class Surveyor:
         return KeyCheck(self.examiner.finder)
 
     @cached_property
-    def _reader(self) -> RecordReader:
-        return RecordReader(self.catalog)
+    def _reader(self) -> FactlessReader:
+        return FactlessReader(self.catalog)
 
     @cached_property
     def _places(self) -> Places:
