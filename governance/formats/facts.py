@@ -68,14 +68,14 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{21}[AQgw]==|[A-Za-z0-9+/]{10}[AEIMQUYcgkosw
 _NOTHING = re.compile(r"[0\s-]*|null|none|nil|nan|undefined|unknown|n/a|\\N", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")  # data frames write a column with gaps so
 _RUN_PATH = re.compile(rf"(?:\d{{8}}T\d{{6,15}}Z{_GUID.pattern}\.?)+", re.IGNORECASE)
-_is_linkable = re.compile(r"(?!0{16})[0-9a-f]{32}|(?!0)[0-9a-f]{16}").fullmatch
-"""The spelling that most ids have already."""
+_is_plain_hex = re.compile(r"(?!0{16})[0-9a-f]*+").fullmatch
+"""The spelling that most trace ids have already."""
 
 
 def link_id(value: object) -> str | None:
     """One spelling for each id, for comparison only. An empty or all-zero id links nothing."""
     if isinstance(value, str):
-        return _link_text(value)
+        return value if len(value) == 32 and _is_plain_hex(value) else _link_text(value)
     if type(value) is float and value.is_integer():
         value = int(value)
     if type(value) is int:
@@ -85,8 +85,6 @@ def link_id(value: object) -> str | None:
 
 @lru_cache(maxsize=8192)
 def _link_text(text: str) -> str | None:
-    if _is_linkable(text):
-        return text
     text = text.strip()
     if found := _HEX.fullmatch(text) or _GUID.fullmatch(text) or _WHOLE_NUMBER.fullmatch(text):
         text = found[1].replace("-", "").lower()

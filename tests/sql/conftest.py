@@ -35,5 +35,5 @@ def impatient(monkeypatch: pytest.MonkeyPatch) -> None:
 def small_batches(monkeypatch: pytest.MonkeyPatch) -> None:
     """The first batch is one trace, and SQLite is read a few rows at a time."""
     monkeypatch.setattr(removing, "FIRST_BATCH_ROWS", 1)
-    monkeypatch.setattr(removing, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(Sqlite, "pause", 0)
     monkeypatch.setattr("governance.stores.sql.survey.STRETCH_ROWS", 3)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -74,8 +74,8 @@ class Survey:
         """The stretches of JSON text that hold nothing but records of these keys."""
         assert self.spans is not None
         doomed = {index for index, key in enumerate(self.keys) if key in keys}
-        spans = zip(self.spans[::2], self.spans[1::2], self.owners, strict=True)
-        return [(start, end) for start, end, owner in spans if owner in doomed]
+        spans = zip(self.spans[::2], self.spans[1::2], strict=True)
+        return list(compress(spans, map(doomed.__contains__, self.owners)))
 
 
 @dataclass

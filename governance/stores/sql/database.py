@@ -34,6 +34,9 @@ class Value:
 
 
 class Database(ABC):
+    pause = 0.0
+    """Seconds between transactions, where writers do not queue for their turn."""
+
     def __init__(self, label: str, engine: sa.Engine, *, vacuum: bool) -> None:
         self.label = label
         self.engine = engine

@@ -57,7 +57,8 @@ class Ledger:
         entry.rows += facts.records
         what = facts.session, facts.subjects, facts.agent, facts.tenant, facts.evaluation
         entry.digest += hash((what, facts.signals, facts.targets)) * facts.records
-        entry.newest = max(entry.newest, facts.time or (0 if facts.remark else inf))
+        if (time := facts.time or (0 if facts.remark else inf)) > entry.newest:
+            entry.newest = time
 
     def select(self, keys: Iterable[str]) -> Selection:
         selection = Selection(blanks=self.blanks)
@@ -65,15 +66,16 @@ class Ledger:
         stretches: set[Stretch] = set()
         for key in keys:
             entry = self.entries[key]
-            stretches.update(entry.stretches)
-            if key.startswith(target):
+            if entry.stretches:
+                stretches.update(entry.stretches)
+            if key[0] != "\0":  # which starts every key that is no trace id
+                selection.traces += entry.spellings
+            elif key.startswith(target):
                 selection.targets += entry.spellings
             elif key.startswith(session):
                 selection.sessions += entry.spellings
-            elif key.startswith(UNTRACED):
-                selection.untraced.append(owner_in(key))
             else:
-                selection.traces += entry.spellings
+                selection.untraced.append(owner_in(key))
         ranges = defaultdict(list)
         for stretch in stretches:
             ranges[stretch.table].append((stretch.first, stretch.last))

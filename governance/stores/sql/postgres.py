@@ -209,5 +209,5 @@ class Postgres(Database):
 
 def _array(texts: Iterable[str]) -> str:
     """An array literal. The driver takes longer to make one than the server takes to use it."""
-    escaped = (text.replace("\\", "\\\\").replace('"', '\\"') for text in texts)
-    return "{" + ",".join(f'"{text}"' for text in escaped) + "}"
+    escaped = [text.replace("\\", "\\\\").replace('"', '\\"') for text in texts]
+    return '{"' + '","'.join(escaped) + '"}' if escaped else "{}"

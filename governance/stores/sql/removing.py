@@ -17,8 +17,6 @@ from governance.stores.sql.tables import holding_rows
 
 FIRST_BATCH_ROWS = 2000
 BATCH_SECONDS = 1.0
-PAUSE_SECONDS = 0.11
-"""Between transactions. A writer that SQLite has turned away tries again every 0.1 seconds."""
 
 T = TypeVar("T")
 
@@ -84,7 +82,7 @@ class Remover:
         waits = list(database.WAITS)
         while True:
             if self._committed_at is not None:
-                time.sleep(max(0, self._committed_at + PAUSE_SECONDS - time.monotonic()))
+                time.sleep(max(0, self._committed_at + self._db.pause - time.monotonic()))
             started, wait = time.perf_counter(), waits.pop(0)
             try:
                 with self._confirm() as spared, self._db.writing(self._guarded, wait):

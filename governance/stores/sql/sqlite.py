@@ -33,6 +33,8 @@ _FAMILIES: dict[str, Family] = {
 
 
 class Sqlite(Database):
+    pause = 0.11  # a writer that was turned away tries again every 0.1 seconds
+
     def __init__(self, label: str, path: Path, *, vacuum: bool) -> None:
         self.path = path
         # On disk from before the first delete until its bytes are gone, so it outlives a kill.
