@@ -48,6 +48,11 @@ class AttachedSignals:
                 touched.add(key)
         return touched
 
+    def idle(self) -> int:
+        """How many of the ids name no stored trace."""
+        inventory = self._inventory
+        return sum(not inventory.is_trace(inventory.owner(key)[0]) for key in self._ids)
+
     def forget(self, deleted: Set[str]) -> None:
         """Remove the signals whose traces are all gone."""
         gone = {id for trace in self._ids.keys() & deleted for id in self._ids[trace]}

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from governance.retention.erased import erased_with_their_sessions, note_erased
+from governance.retention.erased import erased_with_their_sessions
 from governance.retention.judge import Judge
 from governance.retention.plan import Inventory
 from governance.retention.receipts import unfinished
 from governance.retention.rule import Rule
 from governance.sanitize.aliases import aliases
 from governance.state import Hold, State
-
-__all__ = ["brief_judge", "idle_holds", "note_erased"]
 
 
 def brief_judge(state: State, inventory: Inventory, rule: Rule, policy_hash: str) -> Judge:

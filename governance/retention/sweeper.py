@@ -8,7 +8,8 @@ from governance.errors import StoreError
 from governance.formats.facts import Facts, is_machine_id
 from governance.formats.times import iso_time
 from governance.retention.attached import AttachedSignals
-from governance.retention.briefing import brief_judge, idle_holds, note_erased
+from governance.retention.briefing import brief_judge, idle_holds
+from governance.retention.erased import note_erased
 from governance.retention.judge import Judge
 from governance.retention.last_look import LastLook
 from governance.retention.plan import Inventory, Plan
@@ -126,6 +127,11 @@ class Sweeper:
             f"the hold {hold.id} matches no stored trace; is its id spelt exactly?"
             for hold in idle_holds(self._judge, self.inventory)
         )
+        if idle := self._attached.idle():
+            self.report.notes.append(
+                f"feedback or memory is attached to ids that no stored trace has ({idle:,}); "
+                "check their spelling in `governance feedback list` and `memory list`"
+            )
 
     @contextmanager
     def _confirm(self, look: LastLook) -> Iterator[Set[str]]:

@@ -339,6 +339,7 @@ def test_an_id_that_keeps_nothing_is_pointed_out_at_once(site, command):
         assert "warning" not in run(*command, id).err
     assert "no stored trace has this id" in run(*command, "trace-l").err
     assert "warning" not in run(*command, "trace-l", "--no-check").err
+    assert "no stored trace" in site.sweep()["notes"][0]
 
 
 def test_reveal_needs_a_role_and_a_reason_and_is_audited(site):

@@ -5,6 +5,7 @@ import pytest
 from databases import Db
 
 from governance.stores.sql import removing
+from governance.stores.sql.sqlite import Sqlite
 
 
 @pytest.fixture

@@ -97,8 +97,10 @@ def test_rows_with_only_a_session_of_theirs(db: Db) -> None:
         ("a", NEW, ANN, hers), ("c", NEW, None, hers), (None, NEW, None, hers), *staying
     )
     configure(db, {"events": EVENTS["events"] | {"session": "body"}})
-    assert "no trace or user" in erase(expect=3)[0]
-    assert db.rows("SELECT * FROM events") == [staying[0], (None, NEW, None, hers), staying[1]]
+    exported = run("subject", "export", "--user", ANN, expect=3).json
+    assert len(exported["conversations"][0]["records"]) == 3
+    erase()
+    assert db.rows("SELECT * FROM events") == staying
 
 
 def test_a_subject_export_has_no_reviewers_words(db: Db) -> None:

@@ -60,7 +60,7 @@ def test_one_json_column(db: Db) -> None:
         "user": "line.uid",
         "session": "line.content.payload.session_rid",
     }
-    assert sorted(trace for trace, _, _ in db.stores[-1].documents()) == ["b", "b", "c"]
+    assert sorted(facts.trace for facts in db.stores[-1].read()) == ["b", "b", "c"]
 
 
 def test_feedback_loaded_into_the_same_table_as_the_events(db: Db) -> None:

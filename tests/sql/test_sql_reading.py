@@ -5,7 +5,7 @@ import pytest
 from databases import EVENTS, NEW, OLD, Db, expired, sweep
 
 from governance.errors import StoreError
-from governance.formats.facts import Facts
+from governance.formats.facts import Facts, target_key
 from governance.formats.periods import period
 from governance.formats.times import LATEST_ZONE, read_time
 
@@ -207,7 +207,7 @@ def test_a_misspelt_name_is_refused_with_the_nearest_one(db: Db) -> None:
         list(db.store(EVENTS | {"feedbak": {"kind": "feedback", "trace": "trace_id"}}).read())
 
 
-def test_documents_are_the_rows_of_a_trace_and_the_remarks_on_its_spans(db: Db) -> None:
+def test_the_rows_of_a_trace_and_the_remarks_on_its_spans(db: Db) -> None:
     db.run(
         "CREATE TABLE spans (trace_id text, id text, time timestamptz, body jsonb)",
         "CREATE TABLE votes (span text, up integer)",
@@ -218,8 +218,7 @@ def test_documents_are_the_rows_of_a_trace_and_the_remarks_on_its_spans(db: Db) 
         "spans": {"trace": "trace_id", "time": "time", "aliases": "id"},
         "votes": {"kind": "feedback", "target": "span"},
     })  # fmt: skip
-    (trace, table, span), vote = store.documents({HEX})
-    assert (trace, table, span["body"], at(span["time"])) == (HEX, "spans", {"q": "hi"}, at(OLD))
-    assert vote == (HEX, "votes", {"span": "s1", "up": 1})
-    assert [trace for trace, _, _ in store.documents()] == [HEX, "b", HEX, "b"]
-    assert list(store.documents(set())) == []
+    (key, span), (_, vote) = store.rows({HEX, target_key("s1")})
+    assert (key, span.value["body"], at(span.value["time"])) == (HEX, {"q": "hi"}, at(OLD))
+    assert vote.value == {"span": "s1", "up": 1}
+    assert list(store.rows(set())) == []

@@ -248,7 +248,7 @@ def test_records_with_a_user_and_no_trace_go_by_user_and_tenant(db: Db) -> None:
     db.create_events(*staying, (None, OLD, "ann", "x"), ("", None, "ann", "x"))
     store = db.store({"events": EVENTS["events"] | {"tenant": "body"}})
     key = key_of(Facts(tenant="x", subjects=("ann",)))
-    assert len(list(store.documents({key}))) == 2
+    assert len(list(store.rows({key}))) == 2
     spared = store.remove(Order({key}), lambda: nullcontext({key}))
     assert (spared.records, spared.remaining) == (0, {key})
     removal = remove(store, {key})
@@ -288,7 +288,7 @@ def test_authors_are_erased_from_json_and_from_columns_that_must_be_set(db: Db) 
     mapped = {"trace": "trace_id", "author": ["who", "extra.by"], "text": "extra.why"}
     store = db.store({"votes": {"kind": "feedback", **mapped}})
     assert remove(store, set(), a={"x"}).anonymized == remove(store, set(), a={"y"}).anonymized == 1
-    rows = [row for _, _, row in store.documents()]
+    rows = [row.value for _, row in store.rows({"a"})]
     assert [(row["who"][:7], row["extra"]) for row in rows] == [("erased-", {"stars": 1})] * 2
 
 

@@ -8,7 +8,7 @@ from math import inf
 from msgspec import Struct
 
 from governance.formats.facts import Facts, session_key, target_key
-from governance.stores.base import UNTRACED, key_of
+from governance.stores.base import UNTRACED, has_only_a_session, key_of
 from governance.stores.sql.database import RawId
 from governance.stores.sql.tables import Selection
 
@@ -74,6 +74,9 @@ class Ledger:
                 selection.targets += entry.spellings
             elif key.startswith(session):
                 selection.sessions += entry.spellings
+            elif has_only_a_session(key):
+                tenant = owner_in(key)[0]
+                selection.untraced += ([tenant, "", str(raw)] for raw in entry.spellings)
             else:
                 selection.untraced.append(owner_in(key))
         ranges = defaultdict(list)

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 from governance.errors import StoreError
 from governance.formats.facts import Facts
 from governance.formats.times import LATEST_ZONE
-from governance.stores.base import UNTRACED, Confirm, Order, Removal, has_only_a_session
+from governance.stores.base import UNTRACED, Confirm, Order, Removal
 from governance.stores.sql.catalog import Catalog
 from governance.stores.sql.connect import open_database
-from governance.stores.sql.documents import Document, Row, documents, rows
+from governance.stores.sql.documents import Row, rows
 from governance.stores.sql.mapping import SqlSource
 from governance.stores.sql.reading import Reader
 from governance.stores.sql.references import References
@@ -61,15 +61,11 @@ class SqlStore:
 
     def undeletable(self, keys: Set[str]) -> dict[str, str]:
         survey, references = self._surveyed()
-        cause = f"store {self.name}: rows with a session but no trace or user cannot be deleted"
-        stuck = {
-            key: cause for key in keys if has_only_a_session(key) if key in survey.ledger.entries
-        }
         if not references.may_pin:
-            return stuck
+            return {}
         here = {key for key in keys if key in survey.ledger.entries}
         with self._db.reading():
-            return stuck | references.pinned(survey.readers, here, survey.ledger.select(here))
+            return references.pinned(survey.readers, here, survey.ledger.select(here))
 
     def remove(self, order: Order, confirm: Confirm) -> Removal:
         removal = Remover(*self._surveyed(), confirm).carry_out(order)
@@ -92,12 +88,6 @@ class SqlStore:
                 selection.stretches.clear()
                 for row in rows(survey.readers, selection):
                     yield row.facts.key or min(group), row
-
-    def documents(self, traces: Set[str] | None = None) -> Iterator[Document]:
-        """Each row of these traces, or of all, with JSON parsed and times as ISO text."""
-        _, tables = self._bind()
-        with self._db.reading():
-            yield from documents(self._readers(tables), traces)
 
     def close(self) -> None:
         self._db.close()

@@ -26,7 +26,7 @@ class Selection:
     targets: list[RawId] = field(default_factory=list)
     sessions: list[RawId] = field(default_factory=list)
     untraced: list[list[str]] = field(default_factory=list)
-    """The tenant and then the users of records that have no trace."""
+    """The tenant and then the users, or "" and the session, of records that have no trace."""
     blanks: Collection[RawId] = ()
     """Ids that stand for none, such as the empty string."""
     stretches: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
@@ -129,7 +129,7 @@ class Table:
             chosen = self._has_parent(self.parent.within(selection))
         else:
             chosen = self._linked_to(selection)
-        if selection.untraced and self.mapping.user and not self.remark:
+        if selection.untraced and (self.mapping.user or self.mapping.session) and not self.remark:
             chosen |= self._untraced_in(selection)
         if stretches := selection.stretches.get(self.name):
             chosen &= sa.or_(*(self.rowid.between(*stretch) for stretch in stretches))
@@ -154,12 +154,16 @@ class Table:
         return sa.or_(sa.false(), *choices)
 
     def _untraced_in(self, selection: Selection) -> Test:
-        """Spells out the tenant and users of each row, as `key_of` does."""
+        """Spells out the tenant of each row, and its users or its session, as `key_of` does."""
         tenant = sa.cast(self.id(self.mapping.tenant), sa.Text)
-        owner: Expression = sa.func.coalesce(tenant, "")
+        users: Expression = sa.literal("")
         for user in self.mapping.user:
             named = sa.func.nullif(sa.cast(self.id(user), sa.Text), "")
-            owner = owner.concat(sa.func.coalesce(sa.literal(SEPARATOR).concat(named), ""))
+            users = users.concat(sa.func.coalesce(sa.literal(SEPARATOR).concat(named), ""))
+        session = sa.literal(SEPARATOR * 2).concat(sa.cast(self.id(self.mapping.session), sa.Text))
+        owner = sa.func.coalesce(tenant, "").concat(
+            sa.func.coalesce(sa.func.nullif(users, ""), session)
+        )
         owners = [SEPARATOR.join(parts) for parts in selection.untraced]
         return sa.and_(
             self.db.among(Value(owner.self_group(), "text"), owners),
