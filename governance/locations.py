@@ -79,6 +79,15 @@ def describe(error: BaseException) -> str:
     return f"the storage failed ({type(error.__cause__ or error).__name__})"
 
 
+def sync_folder(folder: Path) -> None:
+    """Make the names in it durable."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def is_folder(location: str) -> bool:
     if is_remote(location):
         storage, path = remote(location)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from governance.containers.base import BadFile, Block, NotData
+from governance.containers.base import BadFile, Block, NotData, Unreadable
 from governance.containers.opening import LogFile
 from governance.formats.catalog import Catalog
+from governance.formats.jsontext import dumps
+from governance.formats.records import Record, RecordReader
 from governance.locations import InputFile
 
 
@@ -20,6 +23,15 @@ class Reading:
     may_hold_logs: bool = False
     """It is not data that we read, but neither is it plainly harmless."""
     failure: BadFile | None = None
+
+
+def read_document(reader: RecordReader, document: Any) -> Record | Unreadable:
+    if type(document) is Unreadable:
+        return document
+    try:
+        return reader.read(document)
+    except ValueError:
+        return Unreadable("malformed", dumps(document))
 
 
 def read_parts(

@@ -1,10 +1,10 @@
 """The receipt of a sweep. It is begun before the first delete, so that a kill cannot lose it."""
 
-import json
 import secrets
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
+from governance.formats.jsontext import dumps
 from governance.retention.plan import Inventory, Plan
 from governance.state import State
 from governance.stores.base import UNTRACED
@@ -27,7 +27,7 @@ class Receipt:
                 self._intent[key] = verdict.reason if is_trace else None, max(trace.newest, 0)
         if self._intent:
             entry = {"event": self._event, "head": self._head, "keys": self._intent}
-            self._state.journal.put(_UNDER_WAY, entry)
+            self._state.journal.put(_UNDER_WAY, dumps(entry))
 
     def finish(self, deleted: Set[str], remaining: Iterable[str], data: Mapping[str, Any]) -> int:
         """Sign the receipt, and return its number in the audit log."""
@@ -71,9 +71,7 @@ def _append(
     for key, reason in deleted.items():
         if reason:
             by_reason.setdefault(reason, []).append(state.keys.fingerprint("trace", key))
-    return state.audit.append(
-        event, data, json.dumps(by_reason).encode() if by_reason else None
-    ).number
+    return state.audit.append(event, data, dumps(by_reason) if by_reason else None).number
 
 
 def _close(state: State, policy_hash: str, left: Mapping[str, float]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
 from governance.containers.base import Unreadable
-from governance.containers.reading import read_parts
+from governance.containers.reading import read_document, read_parts
 from governance.formats.catalog import Catalog
 from governance.formats.facts import Facts
 from governance.formats.records import Record, RecordReader
@@ -48,10 +48,8 @@ def stored_records(
 
 
 def _records(reader: RecordReader, document: Any) -> list[Record]:
-    try:
-        return [] if type(document) is Unreadable else list(reader.read(document).walk())
-    except ValueError:
-        return []
+    top = read_document(reader, document)
+    return [] if isinstance(top, Unreadable) else list(top.walk())
 
 
 def _in_row(reader: RecordReader, row: dict[str, Any], catalog: Catalog) -> list[Record]:

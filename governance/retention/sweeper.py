@@ -61,8 +61,6 @@ class Sweeper:
                 if recover:
                     self.report.problems += store.recover()
                 self.inventory.add_store(name, self._until_stopped(store.read()))
-                # Erasure needs no times, and other people's records are not its concern.
-                self.report.problems += store.doubts() if self._event == "sweep" else ()
             if recover:
                 self.resumed = finish_interrupted(self._state, self.inventory)
             self._attached.take_in()
@@ -81,6 +79,8 @@ class Sweeper:
         plan = self.draft(judge)
         doomed = plan.doomed()
         for store in self.stores.values():
+            # Erasure needs no times, and other people's records are not its concern.
+            self.report.problems += store.doubts(doomed) if self._event == "sweep" else ()
             causes = store.undeletable(doomed)
             plan.keep(causes)
             self.report.problems += (
@@ -90,10 +90,8 @@ class Sweeper:
         return plan
 
     def apply(self, plan: Plan) -> None:
-        report, look = (
-            self.report,
-            LastLook(plan, self._judge, self.judge, self.stores, self._attached),
-        )
+        report = self.report
+        look = LastLook(plan, self._judge, self.judge, self.stores, self._attached)
         note_erased(self._state, self._judge, plan)
         receipt = Receipt(self._state, self._event, report.policy_hash, report.cutoff)
         receipt.begin(plan)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from governance.containers.base import Unreadable
+from governance.containers.reading import read_document
 from governance.detect.detector import Detector
 from governance.formats.catalog import Catalog
 from governance.formats.facts import Facts
@@ -50,11 +51,9 @@ class Engine:
         lesson = Lesson()
         records: list[Record] = []
         for document in documents:
-            try:
-                if type(document) is not Unreadable:
-                    records += self.records.read(document).walk()
-            except ValueError:
-                continue  # the second pass meets it again, and reports it
+            # The second pass meets an unreadable one again, and reports it.
+            if not isinstance(top := read_document(self.records, document), Unreadable):
+                records += top.walk()
         records = [record for record in records if record.type]
         lesson.scopes = {scope for record in records if (scope := scope_of(record.facts))}
         if self._scrubs:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from governance.errors import GovernanceError, StoreError
+from governance.locations import sync_folder
 
 
 def owner_only(path: str | Path, flags: int) -> int:
@@ -28,14 +29,6 @@ def replace_file(path: Path, content: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from governance.state.files import explained, replace_file, sync_folder
+from governance.locations import sync_folder
+from governance.state.files import explained, replace_file
 from governance.state.keys import Keys
 from governance.state.locks import locked
 

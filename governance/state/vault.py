@@ -30,9 +30,10 @@ class Vault:
         return self._hash.hex(kind, value)
 
     def seal(self, value: object) -> bytes:
-        """Encrypt a JSON value for storage: version, nonce, ciphertext."""
+        """Encrypt a JSON value, or the bytes of one, for storage: version, nonce, ciphertext."""
+        text = value if isinstance(value, bytes) else json.dumps(value).encode()
         version, nonce = bytes([_SEAL_VERSION]), os.urandom(12)
-        return version + nonce + self._cipher.encrypt(nonce, json.dumps(value).encode(), version)
+        return version + nonce + self._cipher.encrypt(nonce, text, version)
 
     def unseal(self, sealed: bytes) -> Any:
         version, nonce, ciphertext = sealed[:1], sealed[1:13], sealed[13:]

@@ -72,8 +72,8 @@ class Store(Protocol):
     def read_new(self) -> Iterator[Facts]:
         """At least the signals that arrived since the last read. Cheap if there are none."""
 
-    def doubts(self) -> list[str]:
-        """Where the last read met records with no readable time or trace id, and why."""
+    def doubts(self, going: Set[str]) -> list[str]:
+        """Where records with no readable time or trace id stay, as their keys are not `going`."""
 
     def undeletable(self, keys: Set[str]) -> dict[str, str]:
         """Those keys that cannot be removed now, with the cause, so that they stay whole."""

@@ -25,7 +25,7 @@ def proposed(db: Db) -> dict[str, Any]:
     proposal = propose(db.url, db.folder)
     assert proposal.todo == []
     db.stores.append(store := SqlStore("db", load(proposal.yaml), db.folder))
-    assert sweep(store).problems == store.doubts() == []
+    assert sweep(store).problems == store.doubts(set()) == []
     return yaml.safe_load(proposal.yaml).get("tables")
 
 

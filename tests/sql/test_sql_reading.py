@@ -77,7 +77,7 @@ def test_rows_with_no_time_or_trace_are_kept_and_counted(db: Db) -> None:
     store = db.store()
     assert sweep(store).records == 1
     assert "c" not in db.column("events")
-    assert sorted(doubt.split(";")[0] for doubt in store.doubts()) == [
+    assert sorted(doubt.split(";")[0] for doubt in store.doubts(set())) == [
         "store db: rows of events with no readable time are kept (4)",
         "store db: rows of events with no readable trace id are kept (2)",
     ]

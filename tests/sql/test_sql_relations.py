@@ -158,7 +158,7 @@ def test_phoenix_keeps_what_people_annotated_and_leaves_no_orphan(sqlite: Db) ->
     shutil.copy(Path(__file__).with_name("made-phoenix.db"), sqlite.folder / "traces.db")
     store = sqlite.store({}, mapping="phoenix")
     assert {"u-81f3a9", "u-27c0de"} < {user for one in store.read() for user in one.subjects}
-    assert sweep(store).problems == store.doubts() == []
+    assert sweep(store).problems == store.doubts(set()) == []
     assert sqlite.column("traces", "id") == [2, 5, 6]
     assert sqlite.column("project_sessions", "id") == [2, 3]
     assert len(sqlite.column("spans", "id")) == 12
@@ -178,6 +178,6 @@ def test_a_phoenix_dataset_example_is_memory_and_an_uploaded_one_is_left_alone(s
     sqlite.add("dataset_example_revisions", (1, "copied"), (2, "uploaded"))
     store = sqlite.store({}, mapping="phoenix")
     sweep(store)
-    assert sqlite.column("traces", "id") == [1, 2, 5, 6] and store.doubts() == []
+    assert sqlite.column("traces", "id") == [1, 2, 5, 6] and store.doubts(set()) == []
     remove(store, {"e2f85547dac7128c7fa739b0f1a9c47d"})
     assert sqlite.column("dataset_example_revisions", "input") == ["uploaded"]

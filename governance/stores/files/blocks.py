@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from governance.containers.base import REMOVE, Block, Edit, Unreadable
 from governance.containers.json_blocks import ItemsBlock, TextBlock
+from governance.containers.reading import read_document
 from governance.formats.catalog import Catalog, is_manifest
 from governance.formats.facts import Facts, link_id
 from governance.formats.jsontext import dumps
@@ -23,6 +24,8 @@ from governance.stores.base import key_of
 
 Anonymize = Callable[[Record, Set[str]], Any]
 """Gives a record's value without these authors and their words."""
+
+UNREADABLE = "that cannot be read"
 
 KEPT, MIXED = -1, -2
 """In `Survey.owners`: a document that nothing deletes, and one that must be taken apart."""
@@ -54,8 +57,8 @@ class Survey:
     nested: bool = False
     """Some document holds several records."""
     recognised: bool = False
-    doubts: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """For each cause, how many records and the line of the first."""
+    doubts: dict[tuple[str, str | None], tuple[int, int]] = field(default_factory=dict)
+    """For each cause and key, how many records and the line of the first."""
     mentioned: set[str] = field(default_factory=set)
     """Whatever may be a trace id in a record that could not be read."""
 
@@ -105,7 +108,7 @@ class BlockJob:
         for index, document in enumerate(block.documents() if _UNSEEN in owners else ()):
             if owners[index] != _UNSEEN:
                 continue
-            top, size = self._read(document), sizes[index]
+            top, size = read_document(self._reader, document), sizes[index]
             keys = self._survey_document(block, index, size, top, survey, found)
             named = {key for key in keys if key}
             for key in named:
@@ -137,13 +140,13 @@ class BlockJob:
         survey: Survey,
         found: list[Facts],
     ) -> set[str | None]:
-        def doubt(cause: str, text: bytes = b"") -> None:
-            number, line = survey.doubts.get(cause) or (0, block.line_of(index))
-            survey.doubts[cause] = number + 1, line
+        def doubt(cause: str, text: bytes = b"", key: str | None = None) -> None:
+            number, line = survey.doubts.get((cause, key)) or (0, block.line_of(index))
+            survey.doubts[cause, key] = number + 1, line
             survey.mentioned |= possible_ids(text)
 
         if isinstance(top, Unreadable):
-            doubt("that cannot be read", top.text)
+            doubt(UNREADABLE, top.text)
             return {None}
         if (top.carrier and (top.type or not top.held)) or is_manifest(top.value):
             survey.recognised = True
@@ -160,9 +163,9 @@ class BlockJob:
             facts.size = size // len(records)
             found.append(facts)
             if not facts.key:
-                doubt("without a trace id")
+                doubt("without a trace id", key=key_of(facts))
             elif not facts.time and not facts.remark:
-                doubt("without a readable time")
+                doubt("without a readable time", key=facts.key)
         return keys
 
     def edit(
@@ -179,7 +182,9 @@ class BlockJob:
                 edits |= dict.fromkeys(indexes, REMOVE)
         removed, anonymized = len(edits), 0
         for index, document in enumerate(block.documents() if others else ()):
-            if index not in others or isinstance(top := self._read(document), Unreadable):
+            if index not in others or isinstance(
+                top := read_document(self._reader, document), Unreadable
+            ):
                 continue
             cut = top.removals(lambda one: one.type is not None and key_of(one.facts) in keys)
             if cut and cut[0] is top and keep_shell and _is_shell(block, top):
@@ -198,14 +203,6 @@ class BlockJob:
             if self.anonymize and (theirs := erased & {*record.facts.authors}):
                 new[record.address] = self.anonymize(record, theirs)
         return new
-
-    def _read(self, document: Any) -> Record | Unreadable:
-        if type(document) is Unreadable:
-            return document
-        try:
-            return self._reader.read(document)
-        except ValueError:
-            return Unreadable("malformed", dumps(document))
 
 
 def possible_ids(text: bytes) -> set[str]:

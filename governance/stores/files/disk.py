@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from governance.locations import OWN_PREFIX, list_folder
+from governance.locations import OWN_PREFIX, list_folder, sync_folder
 from governance.stores.files.medium import MARK, Changed, StoredFile
 from governance.stores.files.writers import has_writers, without_writers
 
@@ -125,7 +125,7 @@ class _Replacement:
                     break
         else:
             raise Changed("an application has opened it for writing")
-        _sync(self._path.parent)
+        sync_folder(self._path.parent)
         return StoredFile(
             str(self._path), staged.name, staged.size, None, staged.identity, staged.modified
         )
@@ -224,11 +224,3 @@ def _described(path: Path, name: str) -> StoredFile:
     status = path.stat()
     identity = status.st_dev, status.st_ino
     return StoredFile(str(path), name, status.st_size, None, identity, status.st_mtime_ns)
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -86,27 +86,14 @@ class FolderStore:
                         break
         return list(places.values())
 
-    def doubts(self) -> list[str]:
-        messages: list[str] = []
-        for survey in self._surveys:
-            counts: dict[str, tuple[int, int]] = {}
-            for block in survey.blocks:
-                for cause, (number, line) in block.doubts.items():
-                    if (
-                        cause == "that cannot be read"
-                        and block.unfinished
-                        and self._is_growing(survey.file)
-                    ):
-                        number -= 1
-                    earlier, first = counts.get(cause, (0, line))
-                    counts[cause] = earlier + number, first
-            messages += (
-                f"{self._where(survey.file)}:{line}: {number:,} record{'s' * (number > 1)} {cause} "
-                f"{'is' if number == 1 else 'are'} kept{_REMEDIES.get(cause, '')}"
-                for cause, (number, line) in counts.items()
-                if number
-            )
-        return messages
+    def doubts(self, going: Set[str]) -> list[str]:
+        return [
+            f"{self._where(survey.file)}:{line}: {number:,} record{'s' * (number > 1)} {cause} "
+            f"{'is' if number == 1 else 'are'} kept{_REMEDIES.get(cause, '')}"
+            for survey in self._surveys
+            for cause, (number, line) in survey.doubts(going, self._is_growing).items()
+            if number
+        ]
 
     def undeletable(self, keys: Set[str]) -> dict[str, str]:
         cause = f"store {self.name}: unreadable text names a trace, and may be feedback"

@@ -1,7 +1,7 @@
 """Reads whole files through the workers, and keeps what is needed to delete from them."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import cast
@@ -10,7 +10,7 @@ from governance.containers.reading import Reading, read_parts
 from governance.formats.catalog import Catalog
 from governance.formats.facts import Facts
 from governance.locations import InputFile
-from governance.stores.files.blocks import Survey
+from governance.stores.files.blocks import UNREADABLE, Survey
 from governance.stores.files.medium import StoredFile
 from governance.workers import Workers, call
 
@@ -38,6 +38,20 @@ class FileSurvey:
 
     def keys_among(self, keys: Set[str]) -> set[str]:
         return {key for block in self.blocks for key in block.keys if key in keys}
+
+    def doubts(
+        self, going: Set[str], is_growing: Callable[[StoredFile], bool]
+    ) -> dict[str, tuple[int, int]]:
+        """For each cause, how many records stay and the line of the first."""
+        counts: dict[str, tuple[int, int]] = {}
+        for block in self.blocks:
+            for (cause, key), (number, line) in block.doubts.items():
+                if cause == UNREADABLE and block.unfinished and is_growing(self.file):
+                    number -= 1
+                if key not in going:
+                    earlier, first = counts.get(cause, (0, line))
+                    counts[cause] = earlier + number, first
+        return counts
 
     def without(self, keys: Set[str], records: int) -> "FileSurvey":
         """What a survey would find once these lines are cut out. It cannot be cut by again."""

@@ -1,6 +1,7 @@
 """A SQLite or PostgreSQL database as a store."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Set
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -52,11 +53,15 @@ class SqlStore:
     def read_new(self) -> Iterator[Facts]:
         return iter(self._last_read[0].read_new()) if self._last_read else self.read()
 
-    def doubts(self) -> list[str]:
+    def doubts(self, going: Set[str]) -> list[str]:
+        staying: Counter[tuple[str, str]] = Counter()
+        for (table, lacking, key), rows in self._surveyed()[0].doubts.items():
+            if key not in going:
+                staying[table, lacking] += rows
         return [
             f"store {self.name}: rows of {table} with no readable {lacking} are kept ({rows:,});"
             " correct them, or the table's mapping"
-            for (table, lacking), rows in self._surveyed()[0].doubts.items()
+            for (table, lacking), rows in staying.items()
         ]
 
     def undeletable(self, keys: Set[str]) -> dict[str, str]:

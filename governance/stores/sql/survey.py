@@ -24,8 +24,8 @@ class Survey:
         self.db = db
         self.readers = readers
         self.ledger = Ledger()
-        self.doubts: Counter[tuple[str, str]] = Counter()
-        """Rows by table and by what they lack."""
+        self.doubts: Counter[tuple[str, str, str | None]] = Counter()
+        """Rows by table, by what they lack, and by key."""
         self._reported: dict[object, float] = {}
         with db.reading():
             self._began = self._signals_read = db.moment()
@@ -40,9 +40,11 @@ class Survey:
                         if facts.signals:
                             self._report(facts)
                         if facts.key is None:
-                            self.doubts[reader.table.name, "trace id"] += facts.records
+                            self.doubts[reader.table.name, "trace id", key_of(facts)] += (
+                                facts.records
+                            )
                         elif facts.time is None and not facts.remark:
-                            self.doubts[reader.table.name, "time"] += facts.records
+                            self.doubts[reader.table.name, "time", facts.key] += facts.records
                         yield facts
                 self.ledger.blanks |= reader.blanks
             if self.db.numbering() != self._numbering:
