@@ -14,6 +14,7 @@ WORST_CASES = [
     "phone 1234567,", "ssn A", "key-a1B2", "://a:b", "-----BEGIN PRIVATE " + "KEY-----", "\\",
     "%25", "\u200b", "市1-1", "市1号", "로1", "1 Aa St ", "aaaa:", "DE11 1111 ", "密码a", "|phone|",
     "001 ", 'token:["a",', "born ", "王", "Aa, A., ", "AAAA, John A. ", "data:;base64,",
+    "dob,a\n", "a|dob|\n|--|\n", "dob,a",
 ]  # fmt: skip
 
 

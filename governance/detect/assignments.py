@@ -79,7 +79,7 @@ def _confirm(match: Match) -> Iterator[Span]:
     elif quoted := _QUOTED.match(text, start):
         # In `input("Password: ")` the quote closes a string instead of opening one.
         if key.is_quoted or not quoted[2].startswith(tuple(" )}],;+")):
-            yield from _if_plausible(key, text, *quoted.span(2))
+            yield from if_plausible(key, text, *quoted.span(2))
     elif key.kind in _BARE:
         yield from _bare(key, text, start)
 
@@ -96,9 +96,9 @@ def _in_container(key: WrittenKey, text: str, start: int) -> Iterator[Span]:
         if not 0 < depth <= _DEEPEST_CONTAINER:
             return
         if token[4] and len(token[4]) > 3:
-            yield from _if_plausible(key, text, *token.span(4))
+            yield from if_plausible(key, text, *token.span(4))
         elif token[2] and not token[3]:
-            yield from _if_plausible(key, text, *token.span(2))
+            yield from if_plausible(key, text, *token.span(2))
 
 
 def _bare(key: WrittenKey, text: str, start: int) -> Iterator[Span]:
@@ -114,7 +114,7 @@ def _bare(key: WrittenKey, text: str, start: int) -> Iterator[Span]:
         return
     if key.kind == "STREET_ADDRESS" and (key.is_variable_likely or not digits_of(value)):
         return
-    yield from _if_plausible(key, text, start, end)
+    yield from if_plausible(key, text, start, end)
 
 
 def _is_code_or_prose(key: WrittenKey, value: str, text: str, end: int) -> bool:
@@ -138,7 +138,8 @@ def _is_code_or_prose(key: WrittenKey, value: str, text: str, end: int) -> bool:
     return bool(is_variable) or word != value or not is_whole
 
 
-def _if_plausible(key: WrittenKey, text: str, start: int, end: int) -> Iterator[Span]:
+def if_plausible(key: WrittenKey, text: str, start: int, end: int) -> Iterator[Span]:
+    """The value under a key, unless it is a placeholder, a description or of the wrong form."""
     if key.kind == "SECRET" and (scheme := _AUTH_SCHEME.match(text, start, end)):
         start = scheme.end()
     value = text[start:end]

@@ -12,6 +12,7 @@ from governance.detect import (
     payments,
     phones,
     surnames,
+    tables,
 )
 from governance.detect.decoding import View, decode
 from governance.detect.scanner import Scanner
@@ -28,6 +29,7 @@ _PATTERNS = [
     *credentials.PATTERNS,
     *addresses.PATTERNS,
     surnames.CITED,
+    *tables.PATTERNS,
 ]
 # In a URL, a decoded space, `&` or `/` would end these values too early.
 _IN_URLS = [assignments.PATTERN, credentials.URL_PASSWORD]

@@ -79,6 +79,10 @@ DATA = [
     "氏名：«PERSON 山田 太郎» 性別：男",
     "姓名:«PERSON 张三»，密码：«SECRET lotus»，",
     "성명: «PERSON 김하늘» (서명)",
+    "| Seat | Last name | DOB |\n|:--|---|---|\n| 4A | **«PERSON Li»** | «DATE_OF_BIRTH 4/5/90» |\n"
+    "| 4B | - | «DATE_OF_BIRTH 1991-01-02» |\n\nThat | is | all | for | now",
+    'seat,full_name,password\r\n4A,"«PERSON Li, Mo»",«SECRET tulip»\r\n4B,,«SECRET fern»\r\ndone',
+    "Rows:\nseat\tdob\n4A\t«DATE_OF_BIRTH 1990-04-05»",
 ]
 CODE = [
     "password = get_password()",
@@ -99,6 +103,8 @@ CODE = [
     "Name: price, dtype: float64\nProduct Name: Desk Lamp",
     '"address": "0x7ffd5e8c", address: localhost:8080',
     "| First name | Age |\n|---|---|",
+    "| Name | Address | Token |\n|---|---|---|\n| main | 0x7ffd5e8c | the |",
+    "def f(\n    first_name, last_name,\n    age, size,\n)",
 ]
 
 
