@@ -47,7 +47,9 @@ def export_subject(
         sweeper.read(recover=False)
         inventory = sweeper.inventory
         person = find_person(workspace, inventory, search)
-        stored = stored_records(originals, _keys(inventory, person), workspace.catalog, person.ids)
+        keys = _keys(inventory, person)
+        unread = [doubt for store in originals.values() for doubt in store.doubts(keys)]
+        stored = stored_records(originals, keys, workspace.catalog, person.ids)
         found = [one for one in stored if _is_theirs(one, inventory, person)]
     attached = _attached(workspace.state, inventory, person, search)
     doubts = person.doubts("left out")
@@ -64,7 +66,7 @@ def export_subject(
     }
     _deliver(workspace.state, data, folder)
     notes = [] if include_unsure else _unsigned(found)
-    return data | {"problems": sweeper.report.problems + doubts, "notes": notes}
+    return data | {"problems": unread + doubts, "notes": notes}
 
 
 def _keys(inventory: Inventory, person: Person) -> set[str]:

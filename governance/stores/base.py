@@ -73,7 +73,7 @@ class Store(Protocol):
         """At least the signals that arrived since the last read. Cheap if there are none."""
 
     def doubts(self, going: Set[str]) -> list[str]:
-        """Where records with no readable time or trace id stay, as their keys are not `going`."""
+        """Where records have no readable time or trace id, apart from those under these keys."""
 
     def undeletable(self, keys: Set[str]) -> dict[str, str]:
         """Those keys that cannot be removed now, with the cause, so that they stay whole."""

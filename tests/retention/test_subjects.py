@@ -101,7 +101,7 @@ def test_what_names_no_user_goes_with_a_session_that_is_theirs_alone(site):
     assert run("feedback", "list", "--json").json["feedback"] == []
 
     site.write(step("late"), step(None), step("afterwards", FUTURE))
-    site.sweep(expect=None)
+    assert site.sweep()["problems"] == []
     assert site.traces() == ["afterwards"]
 
 

@@ -55,9 +55,9 @@ class SqlStore:
 
     def doubts(self, going: Set[str]) -> list[str]:
         staying: Counter[tuple[str, str]] = Counter()
-        for (table, lacking, key), rows in self._surveyed()[0].doubts.items():
+        for (table, lacking, key), number in self._surveyed()[0].doubts.items():
             if key not in going:
-                staying[table, lacking] += rows
+                staying[table, lacking] += number
         return [
             f"store {self.name}: rows of {table} with no readable {lacking} are kept ({rows:,});"
             " correct them, or the table's mapping"

@@ -39,12 +39,9 @@ class Survey:
                         self.ledger.add(facts, raw, stretch)
                         if facts.signals:
                             self._report(facts)
-                        if facts.key is None:
-                            self.doubts[reader.table.name, "trace id", key_of(facts)] += (
-                                facts.records
-                            )
-                        elif facts.time is None and not facts.remark:
-                            self.doubts[reader.table.name, "time", facts.key] += facts.records
+                        if facts.key is None or (facts.time is None and not facts.remark):
+                            lacking = "time" if facts.key else "trace id"
+                            self.doubts[reader.table.name, lacking, key_of(facts)] += facts.records
                         yield facts
                 self.ledger.blanks |= reader.blanks
             if self.db.numbering() != self._numbering:
