@@ -28,6 +28,7 @@ _FORMS = {
     "USERNAME": re.compile(r"(?=.*[A-Za-z])[\w@][\w.|\\:-]*\w|\d{5,}", re.ASCII),
     "PERSON": re.compile(r"[\u3040-\ud7af]{2,4}"),
 }
+_A_PROGRAM = re.compile(r"(?:[_ -](?i:agent|bot|assistant)|Agent|Bot|Assistant)$")
 _MOST_WORDS_IN_A_NAME = 4
 _NOBODY = COMMON | VERDICTS
 
@@ -115,6 +116,8 @@ def _as_someone(value: Any) -> str | None:
     if type(value) is int:
         return "USERNAME" if value >= SMALLEST_IDENTIFIER else None
     if type(value) is not str or len(value) > 128 or value.lower() in _NOBODY:
+        return None
+    if _A_PROGRAM.search(value):
         return None
     words = value.replace(",", " ").replace("-", " ").split()
     if value.istitle() and len(words) <= _MOST_WORDS_IN_A_NAME and all(map(str.isalpha, words)):

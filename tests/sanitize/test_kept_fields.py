@@ -135,6 +135,7 @@ def test_a_key_counts_in_any_of_its_usual_shapes(value):
     [
         {"user": "what time is it", "assistant": "noon"},
         {"sender": "bot", "shipping": "express", "sorted_by": "date", "passengers": 2},
+        {"author": "hello_agent"},
         {"user": {"plan": "gold"}, "users": {"total": 2, "paging": {"next": 3}}},
     ],
     ids=str,
