@@ -33,15 +33,15 @@ class SqliteFile:
     def __init__(self, source: Path | bytes, catalog: Catalog, block_bytes: int) -> None:
         self._source, self._catalog, self._block_bytes = source, catalog, block_bytes
         with self._connected() as database:
-            self._schema = Schema.read(database)
+            self.schema = Schema.read(database)
 
     def writer(self, stream: IO[bytes]) -> SqliteWriter:
-        return SqliteWriter(stream, self._schema)
+        return SqliteWriter(stream, self.schema)
 
     def blocks(self) -> Iterator[Block]:
         with self._connected() as database:
             database.execute("BEGIN")  # all tables as of one moment
-            firsts = {t: next(self._rows(database, t), None) for t in self._schema.tables.values()}
+            firsts = {t: next(self._rows(database, t), None) for t in self.schema.tables.values()}
             wanted = _tables_of_logs({t: self._kind(t, first) for t, first in firsts.items()})
             for table in filter(firsts.get, firsts):
                 if table in wanted:
@@ -69,7 +69,7 @@ class SqliteFile:
 
     def _rows(self, database: sqlite3.Connection, table: Table) -> Iterator[Row]:
         names = [column.name for column in table.columns]
-        joins, borrowed = self._schema.joins(table)
+        joins, borrowed = self.schema.joins(table)
         selected = [f"t.{quoted(name)}" for name in names] + [sql for _, _, sql in borrowed]
         query = f"SELECT {', '.join(selected)} FROM {quoted(table.name)} AS t {joins}"
         for cells in database.execute(query):

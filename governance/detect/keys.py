@@ -14,7 +14,7 @@ _NOT_BY_PEOPLE = {"sorted", "grouped", "caused", "powered", "filtered", "ranked"
 _WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-zß-ÿ])|[^\W\d_A-Za-zÀ-ÿ]+")
 
 
-def _words(key: str) -> list[str]:
+def words_of(key: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(key[-_LONGEST_KEY:])]
 
 
@@ -45,10 +45,10 @@ def type_of_key(key: str, parent: str = "") -> str | None:
 @lru_cache(maxsize=8192)
 def kind_of_key(key: str, parent: str = "") -> str | None:
     """Like `type_of_key`, but tells a postcode from an address and a PIN from a password."""
-    *outer, words = [part for part in map(_words, key.split(".")) if part] or [[]]
+    *outer, words = [part for part in map(words_of, key.split(".")) if part] or [[]]
     if not words:
         return None
-    around = outer[-1] if outer else _words(parent)
+    around = outer[-1] if outer else words_of(parent)
     if around[-1:] in (["info"], ["details"], ["data"], ["profile"]):
         around = around[:-1]
     within = _singular(around[-1]) if around else ""
@@ -74,7 +74,7 @@ def kind_of_key(key: str, parent: str = "") -> str | None:
 @lru_cache(maxsize=8192)
 def may_name_someone(key: str) -> bool:
     """`user`, `X-Forwarded-User` and `created_by`, whose values may as well be what they said."""
-    *before, last = _words(key) or [""]
+    *before, last = words_of(key) or [""]
     if last == "by":
         return bool(before) and before[-1].endswith("ed") and before[-1] not in _NOT_BY_PEOPLE
     is_count = bool(before) and before[0] in vocabulary.NOT_THE_VALUE
@@ -84,12 +84,14 @@ def may_name_someone(key: str) -> bool:
 @lru_cache(maxsize=8192)
 def lists_people(key: str) -> bool:
     """`users` and `by_customer`."""
-    return may_name_someone(key) and (key.endswith("s") or _words(key)[-2:-1] in (["by"], ["per"]))
+    return may_name_someone(key) and (
+        key.endswith("s") or words_of(key)[-2:-1] in (["by"], ["per"])
+    )
 
 
 @lru_cache(maxsize=8192)
 def names_a_session(key: str) -> bool:
-    return "".join(_words(key)[-2:]) in ("sessionid", "conversationid", "threadid", "chatid")
+    return "".join(words_of(key)[-2:]) in ("sessionid", "conversationid", "threadid", "chatid")
 
 
 def _kind_of_words(words: list[str]) -> str | None:

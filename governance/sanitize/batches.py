@@ -1,7 +1,7 @@
 """Takes documents apart into records, and gives each to the rewriter for its trace."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -15,12 +15,13 @@ from governance.formats.records import Record, RecordReader, identify
 from governance.formats.traces import Trace
 from governance.policy.roles import Role, View
 from governance.sanitize.columns import ColumnRewriter, Unrecognised
-from governance.sanitize.known import Evidence, Known, Revealed, ids_within
+from governance.sanitize.kept import revealed_in_kept
+from governance.sanitize.known import Known, Revealed
 from governance.sanitize.learning import KnownBySession, Scope, learn, scope_of
 from governance.sanitize.rewriter import Rewriter
 from governance.sanitize.scrubber import NOTHING_KNOWN, Finder, Findings, Scrubber
 from governance.sanitize.selection import Admission
-from governance.sanitize.tally import Met, Tally, Trail, Treated
+from governance.sanitize.tally import Tally, Trail
 from governance.sanitize.token_counts import TokenCounter, with_token_count
 
 UNKNOWN_FORMAT = "no profile recognises this record; `governance scan --draft-profile` writes one"
@@ -85,10 +86,10 @@ class BatchRewriter:
             ends.append((len(trail), len(found)))
         distinct, tally = Counter(trail), self._tally
         findings = [found[start:end] for (_, start), (_, end) in pairwise(ends)] if found else []
-        if _ids_in_kept_text(distinct):
+        if revealed_in_kept(distinct):
             findings = findings or [[] for _ in documents]
             for index, ((start, _), (end, _)) in enumerate(pairwise(ends)):
-                if ids := _ids_in_kept_text(trail[start:end]):
+                if ids := revealed_in_kept(trail[start:end]):
                     rewritten[index], findings[index] = self._again(documents[index], ids)
         tally.count(distinct, chain.from_iterable(findings))
         tally.problems += ((i, DETECTOR_FAILED) for i, types in enumerate(findings) if "" in types)
@@ -105,7 +106,7 @@ class BatchRewriter:
             rewritten = columns.rewrite(self._top, list(documents))
             distinct = columns.met
             distinct.update(self._trail)
-            if not (self._tally.withheld or "" in self._found or _ids_in_kept_text(distinct)):
+            if not (self._tally.withheld or "" in self._found or revealed_in_kept(distinct)):
                 self._tally.records += columns.records
                 self._tally.count(distinct, self._found)
                 return rewritten
@@ -164,7 +165,7 @@ class BatchRewriter:
         self._tally.records += not record.carrier
         value = with_token_count(record, self._count_tokens) if self._count_tokens else record.value
         rewriter, known = self._rewriters[roles, bool(self._ids)], self._known_to(record)
-        if known.ids:  # those of its session count as the record's own
+        if known.never_kept.revealed:  # those of its session count as the record's own
             self._trail.append(known)
         outer = self._current, rewriter.scrubber.known
         self._current, rewriter.scrubber.known = rewriter, known
@@ -213,7 +214,9 @@ class BatchRewriter:
             known = self._sessions.known(scope)
         elif self._finder:
             known = Known(learn([record], self._finder)[0][0])
-        return Known({**known.revealed, **self._ids}) if self._ids else known
+        if self._ids.items() <= known.revealed.items():  # a session may be too large to copy
+            return known
+        return Known({**known.revealed, **self._ids})
 
     def _withhold(self, cause: str) -> Any:
         self._tally.withheld += 1
@@ -225,26 +228,6 @@ class BatchRewriter:
         scrubber = self._scrubber_for(View(roles))
         scrubber.found = self._found
         return Rewriter(scrubber, self._rewrite_held, self._trail, careful)
-
-
-def _ids_in_kept_text(trail: Collection[Met]) -> Revealed:
-    users: set[str] = set()
-    sessions: set[str] = set()
-    kept, machine_ids = [], set()
-    for met in trail:
-        if isinstance(met, str):
-            machine_ids.add(met)
-        elif isinstance(met, Known):
-            for id, kind in met.ids.items():
-                (users if kind == "user" else sessions).add(id)
-        elif met.kept:
-            kept.append(met.kept)
-        elif isinstance(met, Treated) and met.id:
-            (users if met.decision.field_class == "user" else sessions).add(met.id)
-    found = (users & machine_ids) | (
-        ids_within(users | sessions, "\0".join(kept)) if kept else set()
-    )
-    return {id: (Evidence.ID, "user" if id in users else "session") for id in found}
 
 
 def cause_of(error: Exception) -> str:

@@ -44,3 +44,10 @@ IN_FILE_NAMES = frozenset(
     session sessions span spans staging stdin test trace traces user users""".split()  # noqa: SIM905
 )
 """A file whose name has only these needs no look from the tagger."""
+
+OF_A_USER = frozenset(
+    """account address at country created display email external first full group groups id ip is
+    language last locale login metadata name org phone plan role roles segment sub team tenant tier
+    type uid user username uuid""".split()  # noqa: SIM905
+)
+"""The words in the usual keys of an object that describes a user."""

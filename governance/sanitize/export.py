@@ -10,7 +10,9 @@ from itertools import groupby
 from typing import IO, Any, cast
 
 from governance.containers.base import BadFile
+from governance.containers.opening import LogFile
 from governance.containers.reading import Reading
+from governance.containers.sqlite_rows import SqliteFile
 from governance.errors import GovernanceError
 from governance.formats.times import iso_time
 from governance.locations import STANDARD, describe, is_remote, list_inputs, storage_errors
@@ -68,7 +70,7 @@ def export(
             Workers(Job(engine), request.workers, request.scheduler) as workers,
         ):
             parts = sanitized_parts(engine, files, workers, request.expired, progress)
-            outcomes = list(_write(parts, destination, shapes))
+            outcomes = list(_write(parts, destination, shapes, engine))
             total = Tally()
             for outcome in outcomes:
                 total.add(outcome.tally)
@@ -88,21 +90,34 @@ def _write(
     parts: Iterable[tuple[Reading, tuple[Any, Tally] | None]],
     destination: Destination,
     shapes: ShapeCheck,
+    engine: Engine,
 ) -> Iterator[_Outcome]:
     for number, (reading, results) in enumerate(groupby(parts, key=lambda part: part[0])):
         outcome = _Outcome(reading)
         with ExitStack() as stack:
-            if reading.log:
+            if reading.log and _schema_is_personal(reading.log, engine):
+                reading.failure = BadFile(
+                    "its schema, which is copied as written, holds personal data"
+                )
+            elif reading.log:
                 shapes.admit(reading.file, reading.log)
                 outcome.written = stack.enter_context(destination.open(number))
                 stream = cast(IO[bytes], outcome.written)
                 name = destination.out if destination.kind == "file" else ""
                 writer = stack.enter_context(reading.log.writer(stream, name))
             for _, result in results:
-                if result:
+                if result and outcome.written:
                     writer.write(result[0])
                     outcome.tally.add(result[1])
         yield outcome
+
+
+def _schema_is_personal(log: LogFile, engine: Engine) -> bool:
+    if not isinstance(log.container, SqliteFile) or not View(engine.reader.roles).cleans_kept:
+        return False
+    found = map(engine.finder.identifiers, log.container.schema.statements)
+    # `user_id INT64` reads like a user's name.
+    return any(spans is None or any(s.type != "USERNAME" for s in spans) for spans in found)
 
 
 def _report(

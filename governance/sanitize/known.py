@@ -1,9 +1,9 @@
 """Values that a session has revealed, and where else they turn up."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -24,6 +24,8 @@ from governance.sanitize.spellings import (
 )
 
 _FEW = 16
+_SHORTEST_SECRET = 6
+"""A shorter one, such as a PIN, would be met by chance in versions and codes."""
 _MOST_MATCHES = 1_000_000
 _SHORT_TEXT = 5000
 """Searching one this long for each id is quicker than building a matcher."""
@@ -66,8 +68,11 @@ class _Spelling(NamedTuple):
 class Known:
     def __init__(self, revealed: Mapping[str, tuple[int, str]]) -> None:
         self.revealed = revealed
-        self.ids = {id: kind for id, (why, kind) in revealed.items() if why == Evidence.ID}
-        self._spellings = _spellings(revealed)
+        self._without: dict[str, Known] = {}
+
+    @cached_property
+    def _spellings(self) -> dict[str, _Spelling]:
+        return _spellings(self.revealed)
 
     @cached_property
     def _automaton(self) -> Any:
@@ -77,15 +82,22 @@ class Known:
         automaton.make_automaton()
         return automaton
 
-    @cached_property
-    def without_sessions(self) -> "Known":
-        others = {value: why for value, why in self.revealed.items() if why[1] != "session"}
-        return self if len(others) == len(self.revealed) else Known(others)
+    def without(self, type: str) -> "Known":
+        if type not in self._without:
+            others = {value: why for value, why in self.revealed.items() if why[1] != type}
+            self._without[type] = self if len(others) == len(self.revealed) else Known(others)
+        return self._without[type]
 
     @cached_property
     def never_kept(self) -> "Known":
-        """What even a model's name or a tenant's id must lose."""
-        return Known({id: (Evidence.ID, kind) for id, kind in self.ids.items()})
+        """What even a model's name or a tenant's id must lose: ids and secrets."""
+        return Known(
+            {
+                value: (why, kind)
+                for value, (why, kind) in self.revealed.items()
+                if why == Evidence.ID or (kind == "SECRET" and len(value) >= _SHORTEST_SECRET)
+            }
+        )
 
     def find(self, text: str) -> list[Mention]:
         """Mentions as whole words, which may overlap."""
@@ -141,17 +153,25 @@ def _spellings(revealed: Mapping[str, tuple[int, str]]) -> dict[str, _Spelling]:
     return spellings
 
 
-def ids_within(ids: Iterable[str], text: str) -> set[str]:
-    """A quick first sieve: those of many ids that may lie in a text."""
+def values_within(revealed: Revealed, text: str) -> Revealed:
+    """A quick first sieve: those of many values that may lie in a text."""
     text = lower(f"{text}\0{unquote(text)}" if "%" in text else text)
+    sought = ((one, value) for value, why in revealed.items() for one in _sought(value, why[1]))
     if len(text) < _SHORT_TEXT:
-        return {id for id in ids for spelling in id_spellings(id) if spelling in text}
+        return {value: revealed[value] for spelling, value in sought if spelling in text}
     matcher = ahocorasick.Automaton()
-    for id in ids:
-        for spelling in id_spellings(id):
-            matcher.add_word(spelling, {id, *matcher.get(spelling, ())})
+    for spelling, value in sought:
+        matcher.add_word(spelling, {value, *matcher.get(spelling, ())})
     matcher.make_automaton()
-    return {id for _, found in matcher.iter(text) for id in found} if len(matcher) else set()
+    matches = matcher.iter(text) if len(matcher) else ()
+    return {value: revealed[value] for _, values in matches for value in values}
+
+
+@lru_cache(maxsize=16384)
+def _sought(value: str, type: str) -> list[str]:
+    if type == "session":
+        return [lower(value)] if is_rare(value) else []
+    return id_spellings(value) if type == "user" else [*_spellings({value: (Evidence.KEYED, type)})]
 
 
 def _is_distinctive(spelling: str) -> bool:

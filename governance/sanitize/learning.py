@@ -3,17 +3,21 @@
 import pickle
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
+from typing import Any
 
 from governance.detect.keys import names_a_session
 from governance.formats.classes import HARMLESS, class_of
+from governance.formats.cursor import Rules
 from governance.formats.facts import Facts, session_key
+from governance.formats.jsontext import looks_like_json
 from governance.formats.records import Record
 from governance.formats.traces import Trace, TraceIndex
 from governance.sanitize.known import Evidence, Known, Revealed, reveal
-from governance.sanitize.places import Places, leaves
+from governance.sanitize.places import SECRET_CLASS, Places, leaves
 from governance.sanitize.scrubber import Finder, Findings, is_code_word
 
 _PLACES = Places()
+_NOWHERE = _PLACES[Rules(()).root, Rules(()).root, _PLACES.view.paths, False, ""]
 _MOST_SESSIONS = 5000
 
 
@@ -65,6 +69,17 @@ def learn(records: Sequence[Record], finder: Finder) -> tuple[list[Revealed], Fi
         for start, end, type_ in findings[text] or ():
             reveal(own, text[start:end], Evidence.DETECTED, type_)
     return revealed, findings
+
+
+def revealed_under(key: str, value: Any) -> Revealed:
+    """The secrets and names in one concealed field, for a reader who gets no first pass."""
+    revealed: Revealed = {}
+    # Of the headers that are dropped as secret, most are not.
+    is_group = key == SECRET_CLASS and (type(value) is dict or looks_like_json(str(value)))
+    for _, _, leaf, hint in leaves(_NOWHERE, value if is_group else {key: value}):
+        if hint.certain and hint.finding in ("SECRET", "PERSON") and type(leaf) in (str, int):
+            reveal(revealed, str(leaf), Evidence.KEYED, hint.finding)
+    return revealed
 
 
 @dataclass

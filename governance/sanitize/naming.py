@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from governance.formats.classes import class_of
 from governance.sanitize.actions import Keys
 from governance.sanitize.built_in_roles import built_in_scrubber
-from governance.sanitize.known import Evidence, Known, ids_within
+from governance.sanitize.known import Evidence, Known, Revealed, values_within
 from governance.sanitize.scrubber import Scrubber
 from governance.sanitize.tally import Tally
 
@@ -20,15 +20,10 @@ class Namer:
     """`texts` are all the names that will be asked for, and `met` has the ids in the logs."""
 
     def __init__(self, scrubber: Scrubber, texts: Iterable[str], met: Tally) -> None:
-        everything = "\0".join(texts)
+        ids: Revealed = dict.fromkeys(met.sessions, (Evidence.ID, "session"))
+        ids |= dict.fromkeys(met.users, (Evidence.ID, "user"))
         self._scrubber = scrubber
-        scrubber.known = Known(
-            {
-                id: (Evidence.ID, kind)
-                for kind, ids in (("session", met.sessions), ("user", met.users))
-                for id in ids_within(ids, everything)
-            }
-        )
+        scrubber.known = Known(values_within(ids, "\0".join(texts)))
 
     def key(self, key: str) -> str:
         return self._clean(key, self._scrubber.key)

@@ -6,7 +6,7 @@ Exports, `show` and the access reports all get their decisions from `Place.decis
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from governance.detect.keys import type_of_key
+from governance.detect.keys import may_name_someone, type_of_key
 from governance.formats.catalog import ClassRule, Mark, RecordType
 from governance.formats.classes import HARMLESS, FieldClass, ProfileClass, class_of, usual_class
 from governance.formats.cursor import Cursor, Memo
@@ -15,8 +15,11 @@ from governance.formats.records import encoding_at
 from governance.policy.roles import Decision, PathMatch, View
 from governance.sanitize.hints import Hint, top_hint
 
-Cursors = tuple[Cursor[ClassRule], Cursor[Mark], Cursor[PathMatch], bool]
-"""With whether a key on the way, such as `password`, has ruled out that the value is harmless."""
+Cursors = tuple[Cursor[ClassRule], Cursor[Mark], Cursor[PathMatch], bool, str]
+"""With whether a key on the way, such as `password`, has ruled out that the value is harmless, and
+the place's `telling_key`."""
+SECRET_CLASS = "<secret>"
+"""The telling key of any field that its profile calls a secret."""
 CONCEALING = ("drop", "redact", "encrypt")
 """These act on a whole subtree, keys included."""
 
@@ -29,7 +32,7 @@ class Places(Memo[Cursors, "Place"]):
         self.view = view or View(())
 
     def root(self, record_type: RecordType) -> "Place":
-        return self[record_type.classes, record_type.layout, self.view.paths, False]
+        return self[record_type.classes, record_type.layout, self.view.paths, False, ""]
 
 
 class Place:
@@ -40,9 +43,11 @@ class Place:
         layout: Cursor[Mark],
         paths: Cursor[PathMatch],
         suspect: bool,
+        telling_key: str,
     ) -> None:
         self._places, self._classes, self._layout, self.paths = places, classes, layout, paths
-        self._suspect = suspect
+        self._suspect, self.telling_key = suspect, telling_key
+        """A key that says that a secret or a name lies here, if no first pass will read it."""
         self.stated = _stated_class(classes, suspect)
         self.guarded = bool(classes.guards or layout.guards or paths.guards)
         self.encoding = encoding_at(layout)
@@ -63,18 +68,29 @@ class Place:
         self.members: Memo[str, Place] = Memo(self._member)
 
         self._by_classes: Memo[Cursor[ClassRule], Place] = Memo(
-            lambda refined: places[refined, layout, paths, suspect]
+            lambda refined: places[refined, layout, paths, suspect, telling_key]
         )
 
     def _member(self, key: str) -> "Place":
         classes = self._classes.members[key]
         by_wildcard = not classes.named and _stated_class(classes, False) in HARMLESS
         suspect = self._suspect or (by_wildcard and type_of_key(key) is not None)
-        return self._places[classes, self._layout.members[key], self.paths.members[key], suspect]
+        layout, paths = self._layout.members[key], self.paths.members[key]
+        return self._places[classes, layout, paths, suspect, self._telling(key, classes)]
+
+    def _telling(self, key: str, classes: Cursor[ClassRule]) -> str:
+        view = self._places.view
+        if not view.roles or view.scrubs or not view.cleans_kept:
+            return ""
+        if classes.named and _stated_class(classes, False) == "secret":
+            return SECRET_CLASS
+        return key if type_of_key(key) in ("SECRET", "PERSON") or may_name_someone(key) else ""
 
     @cached_property
     def item(self) -> "Place":
-        return self._places[self._classes.item, self._layout.item, self.paths.item, self._suspect]
+        return self._places[
+            self._classes.item, self._layout.item, self.paths.item, self._suspect, ""
+        ]
 
     def refine(self, value: Any) -> "Place":
         """The place once its guards have seen the value."""
@@ -86,6 +102,7 @@ class Place:
             layout.refine(value) if layout.guards else layout,
             paths.refine(value) if paths.guards else paths,
             self._suspect,
+            self.telling_key,
         ]
 
     def decide(self, field_class: FieldClass) -> Decision:

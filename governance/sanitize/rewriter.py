@@ -13,6 +13,7 @@ from governance.formats.facts import is_machine_id
 from governance.formats.jsontext import NOT_JSON, dumps_like, open_string, repeats_a_key
 from governance.sanitize.actions import redact
 from governance.sanitize.hints import Hint, top_hint
+from governance.sanitize.learning import revealed_under
 from governance.sanitize.places import Place, Places
 from governance.sanitize.scrubber import Scrubber
 from governance.sanitize.tally import Note, Trail, Treated
@@ -95,8 +96,15 @@ class Rewriter:
         elif _drops(place):
             conceal = _omit
 
+        def note_on(value: Any) -> Note:
+            return Note(revealed=revealed_under(place.telling_key, value))
+
+        notes: Memo[str, Note] = Memo(note_on, limit=1000)
+
         def treat(value: Any, hint: Hint | None) -> Any:
             met(concealed)
+            if place.telling_key:
+                met(notes[value] if type(value) is str else note_on(value))
             return conceal(value)
 
         return treat
@@ -151,7 +159,7 @@ class Rewriter:
                 else:
                     member = treat(member, hint and hint.member(key, value))
                 if member is not OMIT:
-                    new[key if named else free_key(key, new)] = member
+                    new[key if named else free_key(place, key, new)] = member
             return emptied(value, hint) if emptied and not new else new
 
         return treat_object
@@ -206,11 +214,11 @@ class Rewriter:
         unchanged = new == inner and (sees_all or not repeats_a_key(original))
         return original if unchanged else dumps_like(new, original)
 
-    def _free_key(self, key: str, taken: dict[str, Any]) -> str:
+    def _free_key(self, place: Place, key: str, taken: dict[str, Any]) -> str:
         if not self._view.cleans_kept:
             return key
         self._met(self._key_notes[key])
-        new = self.scrubber.key(key)
+        new = self._values.key(place, key)
         return f"{new} #{len(taken) + 1}" if new in taken else new
 
 

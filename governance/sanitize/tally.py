@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from governance.policy.roles import Decision
-from governance.sanitize.known import Known
+from governance.sanitize.known import Known, Revealed
 
 _MOST_KEYS = 1000
 _MOST_PROBLEMS = 1000
@@ -34,6 +34,8 @@ class Note:
     """A key that was let through."""
     unclassified: str | None = None
     """A key that the profile does not list, as it was logged."""
+    revealed: Revealed | None = None
+    """The secrets and names in a field that was concealed."""
 
 
 Met = Treated | Note | Known | str

@@ -4,14 +4,14 @@ import re
 from typing import Any
 
 from governance.containers.base import OMIT
+from governance.detect.keys import words_of
 from governance.formats.classes import HARMLESS, ProfileClass
 from governance.formats.facts import exact_id, is_machine_id
 from governance.formats.times import read_time
 from governance.policy.roles import Decision
 from governance.sanitize.actions import coarsen, mask, redact
-from governance.sanitize.common_words import VERDICTS
+from governance.sanitize.common_words import OF_A_USER, VERDICTS
 from governance.sanitize.hints import SMALLEST_IDENTIFIER, Hint
-from governance.sanitize.known import Evidence
 from governance.sanitize.places import Place
 from governance.sanitize.scrubber import Scrubber
 from governance.sanitize.tally import Treated
@@ -56,6 +56,13 @@ class Values:
                 value = coarsen(value, decision.role.spec.coarsen_to)
         return Treated(decision, value, is_id, id=id)
 
+    def key(self, place: Place, key: str) -> str:
+        """For a key that no rule spells out. Within a user's object, it may be theirs too."""
+        hides_user = place.stated == "user" and place.decision.action == "pseudonymize"
+        if hides_user and not OF_A_USER.issuperset(words_of(key)):
+            return self._keys.pseudonym(key, "user")
+        return self._scrubber.key(key)
+
     def _scrub(self, value: Any, field_class: str, hint: Hint | None) -> Any:
         if type(value) is bool:
             return value
@@ -77,9 +84,10 @@ class Values:
         if not is_text and (stated == "count" or not may_identify(value)):
             return Treated(decision, value, reusable=True)
         if stated == "trace" and (not is_text or is_machine_id(value)):
-            is_user = scrubber.known.revealed.get(str(value)) == (Evidence.ID, "user")
-            new = scrubber.keyed(str(value), "user") if is_user else value
-            return Treated(decision, new, kept=str(value))
+            text, private = str(value), scrubber.known.never_kept.without("session")
+            whole = [one for one in private.find(text) if one.end - one.start == len(text)]
+            new = scrubber.keyed(text, whole[0].type) if whole else value
+            return Treated(decision, new, kept=text)
         if not is_text:
             new = scrubber.clean(text := str(int(value)))
             return Treated(decision, value if new == text else new, kept=text)
@@ -87,7 +95,9 @@ class Values:
         known = scrubber.known
         if stated == "trace" and not scrubber.view.scrubs:
             # In one pass, records that name no session would keep the id, and no longer join.
-            scrubber.known = known.without_sessions
+            scrubber.known = known.without("session")
+        elif stated not in HARMLESS:  # a rule that keeps a secret by its path means it
+            scrubber.known = known.without("SECRET")
         new = scrubber.scrub(value) if worded else scrubber.clean(value)
         scrubber.known = known
         reusable = len(scrubber.found) == found and not (worded and scrubber.view.scrubs)

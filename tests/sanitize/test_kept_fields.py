@@ -195,3 +195,41 @@ def test_ordinary_file_names_stay(name):
     write_lines(f"logs/{name}.jsonl", [{"trace_id": "t"}])
     run("sanitize", "logs", "--role", "external", "-o", "out")
     assert Path(f"out/{name}.jsonl").exists()
+
+
+@pytest.mark.parametrize("role", ["external", "analyst"])
+@pytest.mark.parametrize("spelling", [UUID.upper(), UUID.replace("-", "")])
+def test_a_request_id_that_spells_the_users_id_is_replaced(role, spelling):
+    clean = sanitized(role, user_id=UUID, request_id=spelling)
+    assert clean["request_id"] == clean["user_id"]
+
+
+@pytest.mark.parametrize("role", ["external", "analyst"])
+@pytest.mark.parametrize("secret", ["tulip-fern-88", UUID])
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda secret: {"api_key": secret},
+        lambda secret: {"headers": {"Authorization": f"Bearer {secret}", "X-Env": "staging"}},
+        lambda secret: {"metadata": {"db_password": secret}},
+    ],
+)
+def test_a_secret_is_kept_under_no_other_name(role, secret, holding):
+    kept = {"trace_id": "t1", "tenant_id": secret, "request_id": secret, "env": "staging"}
+    write_lines("a.jsonl", [kept | holding(secret)] * 20)
+    exported = run("sanitize", "a.jsonl", "--role", role).out
+    assert secret not in exported and exported.count('"staging"') == 20
+
+
+@pytest.mark.parametrize(
+    "fields", [{"customer_name": "Apple Quince"}, {"metadata": {"customer": {"name": "Quince"}}}]
+)
+def test_a_name_in_a_dropped_field_is_taken_out_of_tags(fields):
+    clean = sanitized("external", tags=["vip:quince"], span_name="refund for quince", **fields)
+    assert "quince" not in all_text(clean) and clean["span_name"].startswith("refund for person_")
+
+
+@pytest.mark.parametrize("role", ["external", "analyst"])
+def test_only_the_usual_keys_of_a_users_object_stay(role):
+    user = sanitized(role, user={"id": "u-771", "firstName": "Wren", "zq_smith": {"a": 1}})["user"]
+    assert user.keys() > {"id", "firstName"} and "smith" not in all_text(user)

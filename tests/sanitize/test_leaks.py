@@ -116,7 +116,7 @@ def as_parquet(document):
 
 
 def as_sqlite(document):
-    row = {key.lower(): cell for key, cell in cells(document).items() if key != MAIL}
+    row = {key.lower(): cell for key, cell in cells(document).items()}
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE logs({', '.join(map(json.dumps, row))})")
         database.execute(f"INSERT INTO logs VALUES ({', '.join('?' * len(row))})", [*row.values()])
