@@ -63,6 +63,7 @@ class TextBlock:
     whole_file: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """A copy leaves behind all that was parsed."""
         return TextBlock, (self.data, self.line, self.offset, self.whole_file)
 
     @property

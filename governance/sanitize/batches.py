@@ -28,6 +28,9 @@ UNKNOWN_FORMAT = "no profile recognises this record; `governance scan --draft-pr
 DETECTOR_FAILED = "a detector failed or timed out, so a field was withheld"
 _WARY_BATCHES = 8
 
+Reread = Callable[[], Sequence[Any]]
+"""Gives the same documents afresh. Whoever offers this lets the first ones be changed."""
+
 
 @dataclass
 class Context:
@@ -71,11 +74,19 @@ class BatchRewriter:
         self._ids: Revealed = {}
 
     def rewrite(
-        self, documents: Sequence[Any], context: Context | None, count_tokens: TokenCounter | None
+        self,
+        documents: Sequence[Any],
+        context: Context | None,
+        count_tokens: TokenCounter | None,
+        reread: Reread | None,
     ) -> tuple[list[Any], Tally]:
         self._context, self._count_tokens, self._tally = context, count_tokens, Tally()
-        if not (context or count_tokens or self._finder) and (done := self._by_column(documents)):
-            return done, self._tally
+        if self._wary:
+            self._wary -= 1
+        elif not (context or count_tokens or self._finder):
+            if done := self._by_column(documents, in_place=reread is not None):
+                return done, self._tally
+            documents = reread() if reread else documents
         scopes = context.scopes.values() if context else ()
         self._admits_all = self._admission.is_open and not any(scope.expired for scope in scopes)
         trail, found = self._trail, self._found
@@ -95,13 +106,10 @@ class BatchRewriter:
         tally.problems += ((i, DETECTOR_FAILED) for i, types in enumerate(findings) if "" in types)
         return rewritten, tally
 
-    def _by_column(self, documents: Sequence[Any]) -> list[Any] | None:
+    def _by_column(self, documents: Sequence[Any], in_place: bool) -> list[Any] | None:
         """None if some document needs a closer look. The next few batches then get one too."""
-        if self._wary:
-            self._wary -= 1
-            return None
         del self._trail[:], self._found[:]
-        columns = ColumnRewriter(self._quick)
+        columns = ColumnRewriter(self._quick, in_place)
         with suppress(Unrecognised, ValueError, RecursionError):
             rewritten = columns.rewrite(self._top, list(documents))
             distinct = columns.met

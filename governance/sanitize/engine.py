@@ -15,7 +15,7 @@ from governance.formats.traces import condense
 from governance.policy.reader import Reader
 from governance.policy.roles import View
 from governance.sanitize.actions import Keys
-from governance.sanitize.batches import BatchRewriter, Context
+from governance.sanitize.batches import BatchRewriter, Context, Reread
 from governance.sanitize.known import Revealed
 from governance.sanitize.learning import learn, pool, scope_of
 from governance.sanitize.scrubber import Finder, Findings, Scrubber
@@ -65,13 +65,13 @@ class Engine:
         return lesson
 
     def rewrite(
-        self, documents: Sequence[Any], context: Context | None = None
+        self, documents: Sequence[Any], context: Context | None = None, reread: Reread | None = None
     ) -> tuple[list[Any], Tally]:
         """Each document sanitized, or `OMIT`. Without a context, no trace may need one."""
         if context and context.findings:
             self.finder.forget()
             self.finder.remember(context.findings)
-        return self._batches.rewrite(documents, context, self.count_tokens)
+        return self._batches.rewrite(documents, context, self.count_tokens, reread)
 
     @cached_property
     def records(self) -> RecordReader:

@@ -1,6 +1,7 @@
 """Finds what a record has revealed within the values that were kept before it was known."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from governance.sanitize.known import Evidence, Known, Revealed, values_within
 from governance.sanitize.spellings import parts_of_id
@@ -32,8 +33,10 @@ def revealed_in_kept(trail: Collection[Met]) -> Revealed:
         elif isinstance(met, Note) and met.revealed:
             for value, why in met.revealed.items():
                 revealed.setdefault(value, why)
-    text = "\0".join(kept)
-    found = values_within(revealed, text) if text else {}
+    text, longest = "\0".join(kept), max(map(len, kept), default=0)
+    # A session's id is looked for only as it stands, and few kept values are that long.
+    fitting = {one: why for one, why in revealed.items() if why != _SESSION or len(one) <= longest}
+    found = values_within(fitting, text) if text else {}
     for value, why in revealed.items():
         if why != _SESSION and not machine_ids.isdisjoint(_as_machine_ids(value)):
             found[value] = why
@@ -43,6 +46,7 @@ def revealed_in_kept(trail: Collection[Met]) -> Revealed:
     return found
 
 
+@lru_cache(maxsize=4096)
 def _as_machine_ids(value: str) -> list[str]:
     forms = [value.lower(), *parts_of_id(value)]
     return [value, *forms, *map(str.upper, forms)]

@@ -1,10 +1,12 @@
 """Takes the blocks of some files through one pass or two."""
 
 from collections.abc import Callable, Iterable, Iterator, Set
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 from governance.containers.base import Block
+from governance.containers.json_blocks import ItemsBlock, TextBlock
 from governance.containers.reading import Reading, read_parts
 from governance.containers.spill import Spill
 from governance.locations import InputFile
@@ -26,7 +28,8 @@ class Job:
         return self.engine.learn(block.documents())
 
     def write(self, block: Block, context: Context | None) -> tuple[Any, Tally]:
-        documents, tally = self.engine.rewrite(block.documents(), context)
+        reread = copy(block).documents if isinstance(block, TextBlock | ItemsBlock) else None
+        documents, tally = self.engine.rewrite(block.documents(), context, reread)
         tally.locate(block.line_of)
         return block.render(documents), tally
 

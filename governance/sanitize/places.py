@@ -50,6 +50,10 @@ class Place:
         """A key that says that a secret or a name lies here, if no first pass will read it."""
         self.stated = _stated_class(classes, suspect)
         self.guarded = bool(classes.guards or layout.guards or paths.guards)
+        self.guards_its_text = any(
+            not guard.path for guard in (*classes.guards, *layout.guards, *paths.guards)
+        )
+        """A guard tests the value itself, and so tells JSON text from the object that it spells."""
         self.encoding = encoding_at(layout)
         self.holds = next((mark.choice for mark in layout.here if mark.choice), None)
         """If the value is a record of its own, the kinds that it may be."""

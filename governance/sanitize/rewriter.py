@@ -24,7 +24,7 @@ Held = Callable[[Any, Choice], Any]
 Remembered = dict[str | int, Treated]
 
 _ISO_TIME = re.compile(
-    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|1\d{18}", re.ASCII
+    r"\d\d\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9}+|)(?:Z|[+-]\d\d:?\d\d|)|1\d{18}", re.ASCII
 )
 _PLAINLY: dict[str, Callable[[str], object]] = {"time": _ISO_TIME.fullmatch, "trace": is_machine_id}
 """Tests that a kept text is just what its class says, and so needs no cleaning."""
@@ -40,6 +40,8 @@ class Compiled(NamedTuple):
     as_usual: Treated | None = None
     is_frame: bool = False
     """An object or a list here stays, whatever becomes of its members."""
+    conceal: Callable[[Any], Any] | None = None
+    """All that `treat` does, but for noting `as_usual`."""
     is_dropped: bool = False
 
     @staticmethod
@@ -85,15 +87,15 @@ class Rewriter:
         if choice := place.holds:
             return Compiled.of(lambda value, hint: self._held(value, choice))
         if place.opaque and place.stated not in ("user", "session"):
-            return Compiled.of(self._concealing(place))._replace(is_dropped=_drops(place))
+            return self._concealing(place)
         return self._descending(place)
 
-    def _concealing(self, place: Place) -> Treat:
+    def _concealing(self, place: Place) -> Compiled:
         concealed, met = Treated(place.decision), self._met
         conceal: Callable[[Any], Any] = redact
         if place.decision.action == "encrypt":
             conceal = self.scrubber.keys.encrypt
-        elif _drops(place):
+        elif place.decision.action == "drop" or place.only_inherits:
             conceal = _omit
 
         def note_on(value: Any) -> Note:
@@ -107,13 +109,14 @@ class Rewriter:
                 met(notes[value] if type(value) is str else note_on(value))
             return conceal(value)
 
-        return treat
+        only = None if place.telling_key else conceal
+        return Compiled(treat, treat, as_usual=concealed, conceal=only, is_dropped=conceal is _omit)
 
     def _descending(self, place: Place) -> Compiled:
         decision = place.decision
         frame = place.structural and not place.paths.matched
         hidden = decision.action in ("drop", "redact")
-        emptied = self._concealing(place) if hidden and not frame else None
+        emptied = self._concealing(place).treat if hidden and not frame else None
         treat_object = self._objects(place, emptied)
         remembered = self._remembered[decision, place.stated, place.only_inherits]
         as_usual, met, scrub = Treated(decision), self._met, self.scrubber.scrub
@@ -220,11 +223,6 @@ class Rewriter:
         self._met(self._key_notes[key])
         new = self._values.key(place, key)
         return f"{new} #{len(taken) + 1}" if new in taken else new
-
-
-def _drops(concealing: Place) -> bool:
-    action = concealing.decision.action
-    return action == "drop" or (action == "redact" and concealing.only_inherits)
 
 
 def _ignore(met: object) -> None:

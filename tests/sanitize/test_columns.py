@@ -30,7 +30,7 @@ def exported(*options):
 def assert_same_alone(monkeypatch, *options):
     together = exported(*options)
     with monkeypatch.context() as patch:
-        patch.setattr(BatchRewriter, "_by_column", lambda *_: None)
+        patch.setattr(BatchRewriter, "_by_column", lambda *_, **__: None)
         assert together == exported(*options)
 
 
