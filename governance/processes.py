@@ -31,6 +31,7 @@ class Processes:
     """
 
     def __init__(self, job: object, count: int) -> None:
+        bytes(2 * _SLOT_BYTES)  # once glibc has freed this much, it keeps its heap between blocks
         self._slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range((2 * count + 2) * _FORKS)]
         self._free = list(range(len(self._slots)))
         context = get_context("fork" if _FORKS else "spawn")

@@ -3,9 +3,11 @@
 import gc
 import os
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from governance.extras import require
@@ -16,6 +18,7 @@ Call = tuple[Any, ...]
 
 _BYTES_BEFORE_FORKING = 2**20
 """Less work than this is done sooner than workers could start."""
+_BUNDLE_SECONDS, _BUNDLE_BYTES = 0.02, 2**21
 
 
 def call(method: str, block: object | None, *more: object) -> Call | None:
@@ -38,11 +41,23 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+@dataclass
+class _Runner:
+    job: object
+
+    def run(self, calls: list[Call | None]) -> list[Any]:
+        results = []
+        while calls:
+            call = calls.pop(0)  # so that each block is freed before the next is parsed
+            results.append(call and getattr(self.job, call[0])(*call[1:]))
+        return results
+
+
 class Workers:
     """`job` must pickle. Each worker keeps its own copy, and so its caches, for the whole run."""
 
     def __init__(self, job: object, count: int | None = None, scheduler: str | None = None) -> None:
-        self._job, self._count, self._scheduler = job, count or all_cores(), scheduler
+        self._runner, self._count, self._scheduler = _Runner(job), count or all_cores(), scheduler
         self._cleanup = ExitStack()
         self._submit: Callable[[Call], Any] | None = None
         self._bytes = 0
@@ -63,29 +78,43 @@ class Workers:
 
     def map(self, work: Iterable[tuple[T, Call | None]]) -> Iterator[tuple[T, Any]]:
         """Each tag with the result of its call, whose first argument must have a `size`."""
-        running: deque[tuple[T, Callable[[], Any]]] = deque()
-        for tag, call in work:
-            running.append((tag, self._start(call)))
+        running: deque[tuple[list[T], Callable[[], list[Any]]]] = deque()
+        for tags, calls in self._bundles(work):
+            running.append((tags, self._start(calls)))
             while len(running) > (2 * self._count if self._submit else 0):
-                tag, result = running.popleft()
-                yield tag, result()
-        for tag, result in running:
-            yield tag, result()
+                tags, results = running.popleft()
+                yield from zip(tags, results(), strict=True)
+        for tags, results in running:
+            yield from zip(tags, results(), strict=True)
 
-    def _start(self, call: Call | None) -> Callable[[], Any]:
-        if call is None:
-            return lambda: None
-        self._bytes += call[1].size
+    def _bundles(
+        self, work: Iterable[tuple[T, Call | None]]
+    ) -> Iterator[tuple[list[T], list[Call | None]]]:
+        """Quick calls travel together, since each trip to a worker has a cost of its own."""
+        tags, calls, size = [], [], 0
+        sent, began = 0, time.monotonic()
+        for tag, call in work:
+            tags.append(tag)
+            calls.append(call)
+            size += call[1].size if call else 0
+            pace = sent / (time.monotonic() - began + _BUNDLE_SECONDS)
+            if not self._submit or not size or size >= min(pace * _BUNDLE_SECONDS, _BUNDLE_BYTES):
+                self._bytes += size
+                yield tags, calls
+                tags, calls, size, sent = [], [], 0, sent + size
+        yield tags, calls
+
+    def _start(self, calls: list[Call | None]) -> Callable[[], list[Any]]:
         if not self._submit and self._count > 1 and self._bytes > _BYTES_BEFORE_FORKING:
             self._submit = self._fork()
-        if not self._submit:
-            return lambda: getattr(self._job, call[0])(*call[1:])
-        return self._submit(call).result  # type: ignore[no-any-return]
+        if not (self._submit and any(calls)):
+            return lambda: self._runner.run(calls)
+        return self._submit(("run", calls)).result  # type: ignore[no-any-return]
 
     def _fork(self) -> Callable[[Call], Any]:
         from governance.processes import Processes
 
-        processes = Processes(self._job, self._count)
+        processes = Processes(self._runner, self._count)
         self._cleanup.callback(processes.close)
         return processes.submit
 
@@ -93,6 +122,6 @@ class Workers:
         require("distributed", "dask")
         from governance.cluster import Cluster
 
-        cluster = self._cleanup.enter_context(Cluster(address, self._job))
+        cluster = self._cleanup.enter_context(Cluster(address, self._runner))
         self._count = cluster.width
         return cluster.submit

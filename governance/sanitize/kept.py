@@ -33,10 +33,8 @@ def revealed_in_kept(trail: Collection[Met]) -> Revealed:
         elif isinstance(met, Note) and met.revealed:
             for value, why in met.revealed.items():
                 revealed.setdefault(value, why)
-    text, longest = "\0".join(kept), max(map(len, kept), default=0)
-    # A session's id is looked for only as it stands, and few kept values are that long.
-    fitting = {one: why for one, why in revealed.items() if why != _SESSION or len(one) <= longest}
-    found = values_within(fitting, text) if text else {}
+    text = "\0".join(kept)
+    found = values_within(revealed, text) if text else {}
     for value, why in revealed.items():
         if why != _SESSION and not machine_ids.isdisjoint(_as_machine_ids(value)):
             found[value] = why

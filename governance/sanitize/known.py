@@ -154,9 +154,15 @@ def _spellings(revealed: Mapping[str, tuple[int, str]]) -> dict[str, _Spelling]:
 
 
 def values_within(revealed: Revealed, text: str) -> Revealed:
-    """A quick first sieve: those of many values that may lie in a text."""
+    """A quick first sieve: those of many values that may lie in some texts, joined by NULs."""
     text = lower(f"{text}\0{unquote(text)}" if "%" in text else text)
-    sought = ((one, value) for value, why in revealed.items() for one in _sought(value, why[1]))
+    longest = max(map(len, text.split("\0")))
+    sought = (
+        (spelling, value)
+        for value, (_, type) in revealed.items()
+        if type != "session" or len(value) <= longest or "\0" in value  # it has no shorter spelling
+        for spelling in _sought(value, type)
+    )
     if len(text) < _SHORT_TEXT:
         return {value: revealed[value] for spelling, value in sought if spelling in text}
     matcher = ahocorasick.Automaton()

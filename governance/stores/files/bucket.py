@@ -16,6 +16,7 @@ _MOST_DELETES_IN_A_CALL = 1000
 class Bucket:
     batch_files = 50
     batch_bytes = 2**27
+    files_at_once = 1
 
     def __init__(self, url: str, delete_old_versions: bool) -> None:
         self.storage, root = remote(url)

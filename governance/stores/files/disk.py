@@ -34,6 +34,7 @@ _HELD_OPEN_SECONDS = 0.3
 class Disk:
     batch_files = 2000
     batch_bytes = 2**31
+    files_at_once = 4
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

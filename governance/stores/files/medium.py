@@ -53,6 +53,7 @@ class Medium(Protocol):
     batch_files: int
     batch_bytes: int
     """How much to stage before committing it all together."""
+    files_at_once: int
 
     def read_mark(self) -> str | None: ...
 

@@ -1,6 +1,7 @@
 """Carries out an order on the files of one store: stage, check, confirm, commit."""
 
 from collections.abc import Callable, Iterator, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from governance.containers.base import BadFile, NotData
@@ -85,9 +86,7 @@ class Remover:
         """Whatever is spared while files are being staged makes those that held it start over."""
         ready: list[_Staged] = []
         while batch:
-            held_open = set(self._medium.held_open([survey.file for survey in batch]))
-            staged = [one for s in batch if (one := self._stage(s, s.file in held_open))]
-            ready += self._checked(staged)
+            ready += self._checked(self._stage_all(batch))
             with confirm() as spared:
                 self._spared |= spared
                 outdated = [one for one in ready if not one.keys.isdisjoint(self._spared)]
@@ -99,6 +98,19 @@ class Remover:
             self._removal.remaining |= result.keys_among(self._order.keys)
             self._removal.records += one.survey.records - result.records
             self._removal.anonymized += one.effect.anonymized
+
+    def _stage_all(self, batch: list[FileSurvey]) -> list[_Staged]:
+        held_open = set(self._medium.held_open([survey.file for survey in batch]))
+
+        def stage(survey: FileSurvey) -> _Staged | None:
+            return self._stage(survey, survey.file in held_open)
+
+        # Cutting out lines needs no worker and mostly waits for the disk, so threads can share it.
+        simple = [survey for survey in batch if survey.is_simple and not self._order.authors]
+        with ThreadPoolExecutor(self._medium.files_at_once) as threads:
+            staged = dict(zip(simple, threads.map(stage, simple), strict=True))
+        staged |= {survey: stage(survey) for survey in batch if survey not in staged}
+        return [one for survey in batch if (one := staged[survey])]
 
     def _stage(self, survey: FileSurvey, held_open: bool) -> _Staged | None:
         keys = survey.keys_among(self._order.keys) - self._spared

@@ -36,6 +36,12 @@ class FileSurvey:
         log = self.reading.log
         return bool(log and not log.compression) and all(b.spans is not None for b in self.blocks)
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether any of its traces can be cut out without parsing it again."""
+        knotty = (block.mixed or block.padded or block.nested for block in self.blocks)
+        return self.is_plain_text and not any(knotty)
+
     def keys_among(self, keys: Set[str]) -> set[str]:
         return {key for block in self.blocks for key in block.keys if key in keys}
 
