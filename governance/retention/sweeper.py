@@ -89,6 +89,7 @@ class Sweeper:
             )
         return plan
 
+    @collecting_rarely()
     def apply(self, plan: Plan) -> None:
         report = self.report
         look = LastLook(plan, self._judge, self.judge, self.stores, self._attached)

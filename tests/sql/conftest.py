@@ -34,7 +34,8 @@ def impatient(monkeypatch: pytest.MonkeyPatch) -> None:
 
 @pytest.fixture
 def small_batches(monkeypatch: pytest.MonkeyPatch) -> None:
-    """The first batch is one trace, and SQLite is read a few rows at a time."""
+    """The first batch is one trace, and tables are read a few rows at a time."""
     monkeypatch.setattr(removing, "FIRST_BATCH_ROWS", 1)
     monkeypatch.setattr(Sqlite, "pause", 0)
     monkeypatch.setattr("governance.stores.sql.survey.STRETCH_ROWS", 3)
+    monkeypatch.setattr("governance.stores.sql.postgres.PART_PAGES", 1)

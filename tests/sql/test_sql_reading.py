@@ -8,6 +8,7 @@ from governance.errors import StoreError
 from governance.formats.facts import Facts, target_key
 from governance.formats.periods import period
 from governance.formats.times import LATEST_ZONE, read_time
+from governance.formats.traces import TraceIndex
 
 HEX = "e2f85547dac7128c7fa739b0f1a9c47d"
 GUID = "e2f85547-dac7-128c-7fa7-39b0f1a9c47d"
@@ -222,3 +223,16 @@ def test_the_rows_of_a_trace_and_the_remarks_on_its_spans(db: Db) -> None:
     assert (key, span.value["body"], at(span.value["time"])) == (HEX, {"q": "hi"}, at(OLD))
     assert vote.value == {"span": "s1", "up": 1}
     assert list(store.rows(set())) == []
+
+
+def test_a_table_that_is_read_in_parts_gives_every_row_once(postgres: Db) -> None:
+    postgres.run(
+        'CREATE TABLE "Log: rows" (trace text, time timestamptz, body text)',
+        """INSERT INTO "Log: rows" SELECT 't' || mod(n, 7), '2026-01-01'::date + n, repeat('x', 500)
+        FROM generate_series(1, 100) AS n""",
+    )
+    index = TraceIndex()
+    for facts in postgres.store({"Log: rows": {"trace": "trace", "time": "time"}}).read():
+        index.add(facts)
+    assert sum(trace.steps for trace in index.traces.values()) == 100
+    assert (index.traces["t1"].newest - index.traces["t1"].oldest) // 86400 == 98

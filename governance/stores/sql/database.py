@@ -1,7 +1,7 @@
 """One connection to a database, and the few things that SQLite and PostgreSQL do differently."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,6 +62,12 @@ class Database(ABC):
         with self.run(query.execution_options(yield_per=2000)) as result:
             for rows in result.partitions():
                 yield from rows
+
+    def stream_table(
+        self, table: str, query_for: Callable[[Test], Query]
+    ) -> Iterator[Sequence[Any]]:
+        """The results of a query for each of some parts that make up the table."""
+        return self.stream(query_for(sa.true()))
 
     @contextmanager
     def errors(self) -> Iterator[None]:

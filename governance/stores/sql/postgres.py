@@ -2,8 +2,11 @@
 
 import re
 import secrets
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import pairwise
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSON, JSONB
@@ -12,7 +15,7 @@ from governance.errors import Busy, GovernanceError, StoreError
 from governance.extras import require
 from governance.stores.sql import database
 from governance.stores.sql.catalog import Catalog, ColumnInfo, Family, ForeignKey, TableInfo
-from governance.stores.sql.database import Database, Expression, RawId, Test, Value
+from governance.stores.sql.database import Database, Expression, Query, RawId, Test, Value
 
 _CONFLICTS = {"40001", "40P01", "55P03"}  # concurrent update, deadlock, lock time-out
 _CAUSES = {
@@ -44,7 +47,11 @@ _SETTINGS = (
 # neighbours, and a bitmap scan visits each of their pages once.
 _BITMAP_SCANS = ("SET LOCAL enable_seqscan = off", "SET LOCAL enable_indexscan = off")
 _INDEX_PREFIX = "governance_temporary_"
+PART_PAGES = 8192
 
+_PAGES = sa.text(
+    "SELECT pg_relation_size(CAST(:table AS regclass)) / current_setting('block_size')::bigint"
+)
 _COLUMNS = """
 SELECT relname, attname, typname, NOT attnotnull
 FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
@@ -119,6 +126,28 @@ class Postgres(Database):
             key = ForeignKey(table, tuple(names), referred, tuple(referred_names), action)
             catalog.foreign_keys.append(key)
         return catalog
+
+    def stream_table(
+        self, table: str, query_for: Callable[[Test], Query]
+    ) -> Iterator[Sequence[Any]]:
+        """The server reads the next pages while we go through the last, in one snapshot."""
+        pages = self.connection.execute(_PAGES, {"table": self.quote(table)}).scalar_one()
+        if pages <= PART_PAGES:  # or partitioned, with no pages of its own
+            yield from super().stream_table(table, query_for)
+            return
+        place: Expression = sa.literal_column(f"{self.quote(table)}.ctid")
+        starts = [place >= sa.text(f"'({page},0)'") for page in range(0, pages, PART_PAGES)]
+        parts = [*(start & ~following for start, following in pairwise(starts)), starts[-1]]
+        rows: Sequence[Sequence[Any]] = ()
+        with ThreadPoolExecutor(1) as background:
+            for part in parts:
+                coming = background.submit(self._fetch, query_for(part))
+                yield from rows
+                rows = coming.result()
+        yield from rows
+
+    def _fetch(self, query: Query) -> Sequence[Sequence[Any]]:
+        return self.run(query).all()
 
     def begin_reading(self) -> None:
         self._begin(database.WAITS[-1], "SET TRANSACTION READ ONLY")

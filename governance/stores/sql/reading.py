@@ -37,8 +37,13 @@ class Reader:
         self._rows, self._grouped = self._queries()
 
     def read(self, *conditions: Test) -> Iterator[Reading]:
-        rows = self._rows.where(*conditions).subquery("rows")
-        return self._facts(self.table.db.stream(self._grouped.select_from(rows)))
+        return self._facts(self.table.db.stream(self._groups(*conditions)))
+
+    def read_all(self) -> Iterator[Reading]:
+        return self._facts(self.table.db.stream_table(self.table.name, self._groups))
+
+    def _groups(self, *conditions: Test) -> Query:
+        return self._grouped.select_from(self._rows.where(*conditions).subquery("rows"))
 
     def links(self) -> Iterator[Reading]:
         """Only as much as tells which keys the table holds, which is far quicker."""

@@ -50,7 +50,7 @@ class Survey:
     def _in_stretches(self, reader: Reader) -> Iterator[tuple[Iterable[Reading], Stretch | None]]:
         table = reader.table
         if not table.info.has_rowid:
-            yield reader.read(), None
+            yield reader.read_all(), None
             return
         rowids = sa.select(table.rowid).select_from(table.sql).order_by(table.rowid).limit(1)
         first, end = self.db.run(rowids).scalar() or 0, self._last_rowid(table)
