@@ -32,18 +32,18 @@ def presidio(model, *files):
         for line in Path(name).read_bytes().splitlines():
             payload = orjson.loads(line)["content"]["payload"]
             del payload["session_rid"]
-            texts |= dict.fromkeys(_strings(payload))
+            texts |= dict.fromkeys(strings_in(payload))
     found = analyzer.analyze_iterator(list(texts) or ["Hello."], "en", batch_size=64)
     size = sum(len(text.encode()) for text in texts)
     print(f"Presidio: {sum(map(len, found))} findings in {size / 1e6:.1f} MB", file=sys.stderr)
 
 
-def _strings(value):
+def strings_in(value):
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for member in value.values() if isinstance(value, dict) else value:
-            yield from _strings(member)
+            yield from strings_in(member)
 
 
 if __name__ == "__main__":

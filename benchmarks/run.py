@@ -18,9 +18,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from unittest import mock
 
 import inputs
 import sql_sweep
+
+from governance import Workspace
 
 GOVERNANCE = [sys.executable, "-m", "governance"]
 BASELINE = [sys.executable, Path(__file__).resolve().with_name("baselines.py")]
@@ -181,15 +184,18 @@ def databases(bench):
 
 def containers(bench):
     logs = bench.logs(rounds=20)
-    as_lines = bench.export(inputs.converted(logs, "jsonl"), "external", 1)
-    for name, shape in (
-        ("one JSON array", "json"),
-        ("gzip", "jsonl.gz"),
-        ("CSV", "csv"),
-        ("Parquet", "parquet"),
+    for work, measure in (
+        ("`external`", lambda shape: bench.export(inputs.converted(logs, shape), "external", 1)),
+        ("sweep", cache(lambda shape: bench.sweep(inputs.converted(logs, shape)))),
     ):
-        ours = bench.export(inputs.converted(logs, shape), "external", 1)
-        yield costlier(f"`external`, 20 rounds as {name}", "JSON Lines", ours, as_lines, 2)
+        for name, shape in (
+            ("one JSON array", "json"),
+            ("gzip", "jsonl.gz"),
+            ("CSV", "csv"),
+            ("Parquet", "parquet"),
+        ):
+            ours, as_lines = measure(shape), measure("jsonl")
+            yield costlier(f"{work}, 20 rounds as {name}", "JSON Lines", ours, as_lines, 2)
 
 
 def start_up(bench):
@@ -237,6 +243,17 @@ def commands(bench):
     yield costlier(
         "`subject erase`, on what a sweep leaves of them", "`external`", ours, export, None
     )
+    yield _verifying(bench, site)
+
+
+def _verifying(bench, site):
+    audit = Workspace.configured(site / "governance.yaml").state.audit
+    with mock.patch("os.fsync"):
+        for number in range(100_000):
+            audit.append("view", {"role": "analyst", "trace": f"{number:032x}"})
+    ours = bench.run(*GOVERNANCE, "audit", "verify", cwd=site)
+    parsing = bench.run(*BASELINE, "round-trip", "stdout", audit.path)
+    return costlier("`audit verify`, 100,000 entries", "orjson round trip", ours, parsing, None)
 
 
 PARTS = {

@@ -26,6 +26,12 @@ from governance.formats.catalog import Catalog
 
 _HEAD_BYTES = 2**16
 
+SUFFIXES = {
+    "JSON": (".jsonl", ".json", ".ndjson"),
+    "CSV": (".csv", ".tsv"),
+    "Parquet": (".parquet",),
+    "SQLite": (".db", ".sqlite", ".sqlite3"),
+}
 SQLITE_SUFFIXES = ("-wal", "-shm", "-journal", "-unclean")
 """Of the files that SQLite, and our own clean-up, keep beside a database."""
 
@@ -53,8 +59,10 @@ class LogFile:
 
     @contextmanager
     def writer(self, stream: IO[bytes], name: str = "") -> Iterator[Writer]:
-        """Writes the same shape, compressed also if `name` says so. `stream` stays open."""
-        codec = next((codec for codec in CODECS if name.endswith(codec.suffixes)), self._codec)
+        """The same shape, compressed as `name` says or else as it was. `stream` stays open."""
+        name = name.lower()
+        unchanged = None if any(map(name.endswith, SUFFIXES.values())) else self._codec
+        codec = next((codec for codec in CODECS if name.endswith(codec.suffixes)), unchanged)
         if codec:
             stream = codec.writer(stream)
         writer = self.container.writer(stream)

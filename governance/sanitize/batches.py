@@ -199,10 +199,7 @@ class BatchRewriter:
             return everyone
         if not record.carrier:
             return self._admission.roles(*self._trace(record))
-        # What is said of a whole batch is shown only as far as all of its traces allow.
-        each = [roles for one in record.walk() if (roles := self._roles(one))]
-        shared = tuple(role for role in everyone if all(role in roles for roles in each))
-        return shared or each[0][:1]
+        return self._admission.reader.roles_in_common(map(self._roles, record.walk()))
 
     def _scope(self, record: Record) -> Scope | None:
         return self._context.scopes.get(scope_of(record.facts) or "") if self._context else None

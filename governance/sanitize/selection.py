@@ -41,7 +41,7 @@ class Admission:
 
     def __init__(self, reader: Reader, selection: Selection) -> None:
         self.all_roles = reader.roles
-        self._reader, self._selection, self._limited = reader, selection, reader.limited
+        self.reader, self._selection, self._limited = reader, selection, reader.limited
         self.is_open = not self._limited and selection == Selection()
         """Every trace that has not expired is admitted under all roles."""
 
@@ -50,7 +50,7 @@ class Admission:
             return ()
         if not self._limited:
             return self.all_roles
-        return self._reader.roles_for(set(trace.tenants), set(trace.agents), trace.evaluation)
+        return self.reader.roles_for(set(trace.tenants), set(trace.agents), trace.evaluation)
 
     def why_not(self, trace: Trace, expired: bool) -> str:
         if expired:

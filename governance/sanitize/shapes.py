@@ -8,7 +8,7 @@ from governance.containers.base import BadFile, NotData
 from governance.containers.compression import CODECS
 from governance.containers.csv_rows import CsvFile
 from governance.containers.json_stream import JsonStream
-from governance.containers.opening import LogFile
+from governance.containers.opening import SUFFIXES, LogFile
 from governance.containers.sqlite_rows import SqliteFile
 from governance.errors import GovernanceError
 from governance.formats.catalog import Catalog
@@ -16,18 +16,12 @@ from governance.locations import InputFile
 from governance.sanitize.destination import Destination
 
 _KINDS: dict[type, str] = {JsonStream: "JSON", CsvFile: "CSV", SqliteFile: "SQLite"}
-_SUFFIXES = {
-    "JSON": (".jsonl", ".json", ".ndjson"),
-    "CSV": (".csv", ".tsv"),
-    "Parquet": (".parquet",),
-    "SQLite": (".db", ".sqlite", ".sqlite3"),
-}
 _COMPRESSED = {codec.name: codec.suffixes for codec in CODECS}
 
 
 def suffix_for(log: LogFile) -> str:
     compressed = _COMPRESSED[log.compression][0] if log.compression else ""
-    return _SUFFIXES[_kind(log)][0] + compressed
+    return SUFFIXES[_kind(log)][0] + compressed
 
 
 class ShapeCheck:
@@ -60,8 +54,8 @@ class ShapeCheck:
         name = PurePath(self._destination.out.lower())
         says_compressed = any(name.suffix in suffixes for suffixes in _COMPRESSED.values())
         suffix = PurePath(name.stem).suffix if says_compressed else name.suffix
-        said = next((kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
-        if said and (said != _kind(log) or (log.compression and not says_compressed)):
+        said = next((kind for kind, suffixes in SUFFIXES.items() if suffix in suffixes), None)
+        if said and said != _kind(log):
             raise GovernanceError(
                 f"the input is {_described(log)}, and an export is not converted;"
                 f" give a name that ends in {suffix_for(log)}"

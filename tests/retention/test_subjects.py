@@ -342,6 +342,13 @@ def test_an_id_that_keeps_nothing_is_pointed_out_at_once(site, command):
     assert "no stored trace" in site.sweep()["notes"][0]
 
 
+def test_large_stores_are_not_waited_for(site, monkeypatch):
+    monkeypatch.setattr("governance.retention.lookup.PATIENCE_SECONDS", 0)
+    site.write(*(step(f"trace-{number}") for number in range(2000)))
+    assert "could not be checked" in run("feedback", "add", "--rating=1", "trace-1").err
+    assert len(run("feedback", "list", "--json").json["feedback"]) == 1
+
+
 def test_reveal_needs_a_role_and_a_reason_and_is_audited(site):
     roles = {
         "vault": {"fields": {"trace": "keep", "user": "pseudonymize", "content": "encrypt"}},

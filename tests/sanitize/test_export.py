@@ -197,7 +197,7 @@ def test_a_period_takes_no_trace_without_a_time_and_says_so(option):
         (EVENTS.read_bytes(), "x.csv", ".jsonl"),
         (EVENTS.read_bytes(), "x.PARQUET.gz", ".jsonl"),
         (TABLE, "x.json", ".csv"),
-        (gzip.compress(TABLE), "x.csv", ".csv.gz"),
+        (gzip.compress(TABLE), "x.json", ".csv.gz"),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -206,6 +206,13 @@ def test_a_name_may_not_lie_about_its_file(data, out, advice):
     assert files_in(".") == []
     export("-", "-o", "out", stdin=data)
     assert files_in("out") == ["manifest.json", f"stdin{advice}"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_name_of_one_file_decides_its_compression(pack):
+    for out, start in (("x.jsonl", b"{"), ("x.jsonl.GZ", b"\x1f\x8b")):
+        export("-", "-o", out, stdin=pack(EVENTS.read_bytes()))
+        assert Path(out).read_bytes().startswith(start)
 
 
 @pytest.mark.parametrize(
