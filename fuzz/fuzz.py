@@ -3,7 +3,7 @@
     pip install atheris
     python fuzz/fuzz.py json -max_total_time=60
 
-The targets are json, csv, selectors, times and yaml. Further arguments go to libFuzzer.
+The targets are json, csv, skimming, selectors, times and yaml. Further arguments go to libFuzzer.
 """
 
 import io
@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ import atheris
 
 with atheris.instrument_imports(include=["governance"]):
     from governance.containers.base import REMOVE, BadFile, NotData, Unreadable
+    from governance.containers.json_blocks import TextBlock
     from governance.containers.opening import LogFile
     from governance.errors import GovernanceError
     from governance.formats.catalog import shipped_catalog
@@ -26,12 +28,17 @@ with atheris.instrument_imports(include=["governance"]):
     from governance.formats.records import RecordReader
     from governance.formats.selectors import parse_selector
     from governance.formats.times import iso_time, read_time
+    from governance.stores.files.blocks import BlockJob
     from governance.yamlfile import read_yaml
 
 CATALOG = shipped_catalog()
 READER = RecordReader(CATALOG)
 SCRATCH = tempfile.TemporaryDirectory()
 WHOLE = 2**20
+STEP = (
+    b'{"time":"2026-01-02T03:04:05Z","uid":"u","traceId":"t","owning_rid":"r",'
+    b'"content":{"event_name":"e","payload":{"session_rid":"s","content":[{"a":"b"}]}}}\n'
+)
 
 
 def documents(data: bytes, size: int) -> list[Any]:
@@ -88,6 +95,19 @@ def _without_readable(block: Any) -> Any:
     return block.edited({index: REMOVE for index, one in found if type(one) is not Unreadable})
 
 
+def skimming(data: bytes) -> None:
+    """A line that is read by column has the facts that it has alone."""
+    job = BlockJob(CATALOG, None, None)
+    job.survey(TextBlock(STEP, 1, 0), False)
+    block = TextBlock(data + b"\n", 1, 0)
+    for facts, indexes in job._plain_steps(block):
+        alone = [READER.read(copy(block).documents()[index]).facts for index in indexes]
+        assert {(one.trace, one.session, one.subjects, one.signals) for one in alone} == {
+            (facts.trace, facts.session, facts.subjects, ())
+        }
+        assert abs(facts.time - max(one.time for one in alone)) < 0.001
+
+
 def selectors(data: bytes) -> None:
     try:
         parsed = parse_selector(data.decode())
@@ -119,6 +139,7 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
         ],
     ),
     "csv": (csv_cutting, [b'1a,"b""\r\nc",d\r\n,,\ne,f,g\rh,"i"j,k\n']),
+    "skimming": (skimming, [STEP * 2, STEP.replace(b'"2026-01-02T03:04:05Z"', b'"1767225600"')]),
     "selectors": (selectors, [b"a.*[!b.c=x|y*].{d,e}.**", b"**[=1].a[]"]),
     "times": (
         times,

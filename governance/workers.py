@@ -18,7 +18,7 @@ Call = tuple[Any, ...]
 
 _BYTES_BEFORE_FORKING = 2**20
 """Less work than this is done sooner than workers could start."""
-_BUNDLE_SECONDS, _BUNDLE_BYTES = 0.02, 2**21
+_BUNDLE_SECONDS, _BUNDLE_BYTES, _BUNDLE_CALLS = 0.02, 2**21, 16
 
 
 def call(method: str, block: object | None, *more: object) -> Call | None:
@@ -98,7 +98,8 @@ class Workers:
             calls.append(call)
             size += call[1].size if call else 0
             pace = sent / (time.monotonic() - began + _BUNDLE_SECONDS)
-            if not self._submit or not size or size >= min(pace * _BUNDLE_SECONDS, _BUNDLE_BYTES):
+            enough = min(pace * _BUNDLE_SECONDS, _BUNDLE_BYTES)
+            if not (self._submit and 0 < size < enough and len(calls) < _BUNDLE_CALLS):
                 self._bytes += size
                 yield tags, calls
                 tags, calls, size, sent = [], [], 0, sent + size

@@ -61,6 +61,9 @@ class Block(Protocol):
     def size(self) -> int:
         """Roughly its bytes, uncompressed."""
 
+    def content(self) -> bytes:
+        """Whatever tells it from any other block, for a checksum."""
+
     def documents(self) -> list[Any]:
         """Each as plain JSON data, or `Unreadable`."""
 

@@ -79,6 +79,9 @@ class CsvBlock:
     def size(self) -> int:
         return len(self.above) + sum(map(len, self.rows))
 
+    def content(self) -> bytes:
+        return b"".join([repr(self.layout).encode(), *self.rows])
+
     def documents(self) -> list[Any]:
         return [self._row(cells) if type(cells) is list else cells for _, cells in self._parsed]
 
@@ -111,6 +114,10 @@ class CsvBlock:
             number, cells = self._parsed[index]
             rows[number] = b"" if () in edit.remove else self._edited_row(number, cells, edit)
         return self.above + b"".join(rows)
+
+    def without_rows(self, numbers: Set[int]) -> bytes:
+        """Quicker than `edited`, which must parse the rows to tell which are documents."""
+        return self.above + b"".join(row for n, row in enumerate(self.rows) if n not in numbers)
 
     def _edited_row(self, number: int, cells: Any, edit: Edit) -> bytes:
         row: Row = dict(zip(self.layout.columns, cells, strict=False))

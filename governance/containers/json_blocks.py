@@ -70,6 +70,9 @@ class TextBlock:
     def size(self) -> int:
         return len(self.data)
 
+    def content(self) -> bytes:
+        return self.data
+
     def documents(self) -> list[Any]:
         return self._parsed[0]
 
@@ -220,6 +223,9 @@ class ItemsBlock:
     def size(self) -> int:
         return sum(self.sizes())
 
+    def content(self) -> bytes:
+        return b",".join(self.texts)
+
     def documents(self) -> list[Any]:
         documents = list(map(parse, self.texts))
         if not self.path:
@@ -272,6 +278,9 @@ class EdgeBlock:
     """The byte order mark before the document, or the line break after it."""
 
     size = 0
+
+    def content(self) -> bytes:
+        return self.envelope or b""
 
     def documents(self) -> list[Any]:
         return [parse(self.envelope)] if self.envelope and self.path else []

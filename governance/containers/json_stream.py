@@ -57,7 +57,10 @@ class JsonStream:
 
     def _last_boundary(self) -> int:
         buffer = self._buffer.data
-        for tail in (2**11, 2**15, len(buffer)):
+        last = buffer.rfind(b"\n")
+        if any(BOUNDARY.match(buffer, last - back) for back in (1, 2) if last >= back):
+            return last + 1
+        for tail in (2**14, len(buffer)):
             if found := list(BOUNDARY.finditer(buffer, max(len(buffer) - tail, 0))):
                 return buffer.rindex(b"\n", 0, found[-1].end()) + 1
         # Documents with no line break between them, or lines that are not JSON.

@@ -94,6 +94,9 @@ class ParquetBlock:
     def size(self) -> int:
         return int(self.batch.nbytes)
 
+    def content(self) -> bytes:
+        return bytes(self.batch.serialize())
+
     def documents(self) -> list[Any]:
         names = self.batch.schema.names
         try:

@@ -22,6 +22,7 @@ from governance.containers.sqlite_copy import Rows, SqliteWriter, stored_value
 from governance.containers.sqlite_schema import Schema, Table, quoted
 from governance.formats.catalog import Catalog, RecordType
 from governance.formats.encodings import Binary
+from governance.formats.jsontext import dumps
 
 NOT_EDITABLE = "a SQLite file is not rewritten as a file; configure it as a database store"
 TABLE, JOINED = "@table", "@joined"
@@ -129,6 +130,9 @@ class SqliteBlock:
     @property
     def size(self) -> int:
         return sum(self.row_sizes)
+
+    def content(self) -> bytes:
+        return dumps(self.rows)
 
     def documents(self) -> list[Any]:
         return self.rows

@@ -49,7 +49,7 @@ def _one_group(pattern: str) -> str:
 
 def listed(value: Any) -> Any:
     """Lets a list of one be written without brackets."""
-    return value if isinstance(value, list | tuple) or value is None else [value]
+    return value if isinstance(value, (list, tuple)) or value is None else [value]
 
 
 SelectorText = Annotated[str, AfterValidator(_checked)]

@@ -49,7 +49,7 @@ class Guard:
         return self.negated
 
     def _matches(self, value: Any, patterns: tuple[str, ...]) -> bool:
-        if isinstance(value, dict | list):
+        if isinstance(value, (dict, list)):
             if isinstance(value, list) and value:
                 return any(self._matches(item, patterns) for item in value)
             return ("*" if value else "") in patterns

@@ -42,7 +42,7 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
         # In the repeated hour at the end of daylight saving time, fold=1 is the later reading.
         moment = value if value.tzinfo else value.replace(tzinfo=zone, fold=1)
         seconds = (moment - _EPOCH).total_seconds()  # twice as fast as `timestamp`
-    elif isinstance(value, int | float) and 0 < value < _NEWEST * 1e9:
+    elif isinstance(value, (int, float)) and 0 < value < _NEWEST * 1e9:
         seconds = value
         while seconds >= _NEWEST:  # milliseconds, microseconds or nanoseconds
             seconds /= 1000

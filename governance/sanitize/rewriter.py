@@ -230,7 +230,7 @@ def _ignore(met: object) -> None:
 
 
 def _is_hollow(value: Any) -> bool:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return all(map(_is_hollow, value.values() if isinstance(value, dict) else value))
     return value is None
 

@@ -3,15 +3,16 @@
 import re
 from array import array
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
 from governance.containers.base import REMOVE, Block, Edit, Unreadable
+from governance.containers.csv_rows import CsvBlock
 from governance.containers.json_blocks import ItemsBlock, TextBlock
 from governance.containers.reading import read_document
 from governance.formats.catalog import Catalog, is_manifest
@@ -21,14 +22,11 @@ from governance.formats.records import Address, Record, RecordReader
 from governance.formats.steps import StepReader, Steps
 from governance.formats.traces import condense
 from governance.stores.base import key_of
+from governance.stores.files.block_survey import KEPT, MIXED, UNREADABLE, Removable, Survey
 
 Anonymize = Callable[[Record, Set[str]], Any]
 """Gives a record's value without these authors and their words."""
 
-UNREADABLE = "that cannot be read"
-
-KEPT, MIXED = -1, -2
-"""In `Survey.owners`: a document that nothing deletes, and one that must be taken apart."""
 _UNSEEN = -3
 _JSON = (TextBlock, ItemsBlock)
 
@@ -41,44 +39,6 @@ _POSSIBLE_IDS = [
         rb"[\w-]{2,200}",
     )
 ]
-
-
-@dataclass
-class Survey:
-    """What is in a block. It is enough to cut lines out of it without parsing it again."""
-
-    facts: list[Facts] = field(default_factory=list)
-    keys: list[str] = field(default_factory=list)
-    owners: "array[int]" = field(default_factory=lambda: array("i"))
-    """For each document, the position in `keys` of the key that all its records have."""
-    mixed: set[str] = field(default_factory=set)
-    """The keys in documents that have several."""
-    records: int = 0
-    nested: bool = False
-    """Some document holds several records."""
-    recognised: bool = False
-    doubts: dict[tuple[str, str | None], tuple[int, int]] = field(default_factory=dict)
-    """For each cause and key, how many records and the line of the first."""
-    mentioned: set[str] = field(default_factory=set)
-    """Whatever may be a trace id in a record that could not be read."""
-
-    # Only for JSON text
-    spans: "array[int] | None" = None
-    """The start and end of each document."""
-    offset: int = 0
-    size: int = 0
-    checksum: int = 0
-    whole_file: bool = False
-    padded: bool = False
-    unfinished: int = 0
-    """The length of a last line that is unreadable and has no line break yet."""
-
-    def cuts(self, keys: Set[str]) -> list[tuple[int, int]]:
-        """The stretches of JSON text that hold nothing but records of these keys."""
-        assert self.spans is not None
-        doomed = {index for index, key in enumerate(self.keys) if key in keys}
-        spans = zip(self.spans[::2], self.spans[1::2], strict=True)
-        return list(compress(spans, map(doomed.__contains__, self.owners)))
 
 
 @dataclass
@@ -120,7 +80,7 @@ class BlockJob:
                 survey.mixed |= named
         survey.keys, survey.records = list(positions), sum(facts.records for facts in found)
         survey.recognised |= bool(found)
-        survey.facts = condense(found)
+        survey.facts, survey.checksum = condense(found), xxh3_64_intdigest(block.content())
         if isinstance(block, TextBlock):
             _note_layout(block, survey)
         return survey
@@ -169,22 +129,19 @@ class BlockJob:
         return keys
 
     def edit(
-        self, block: Block, keys: Set[str], authors: Mapping[str, Set[str]], keep_shell: bool
+        self,
+        block: Block,
+        keys: Set[str],
+        authors: Mapping[str, Set[str]],
+        keep_shell: bool,
+        removable: Removable | None,
     ) -> tuple[Any, int, int]:
         """The block for its writer, and how many records were removed and anonymized."""
-        if not (keys or authors):
-            return block.edited({}), 0, 0
-        edits: dict[int, Edit] = {}
-        others = set(range(len(block.sizes())))
-        for facts, indexes in self._plain_steps(block):
-            others.difference_update(indexes)
-            if facts.trace in keys:
-                edits |= dict.fromkeys(indexes, REMOVE)
-        removed, anonymized = len(edits), 0
-        for index, document in enumerate(block.documents() if others else ()):
-            if index not in others or isinstance(
-                top := read_document(self._reader, document), Unreadable
-            ):
+        if removable and removable.checksum == xxh3_64_intdigest(block.content()):
+            return _without(block, removable), len(removable.doomed), 0
+        edits, removed, anonymized = {}, 0, 0
+        for index, document in enumerate(block.documents() if keys or authors else ()):
+            if isinstance(top := read_document(self._reader, document), Unreadable):
                 continue
             cut = top.removals(lambda one: one.type is not None and key_of(one.facts) in keys)
             if cut and cut[0] is top and keep_shell and _is_shell(block, top):
@@ -205,6 +162,12 @@ class BlockJob:
         return new
 
 
+def _without(block: Block, removable: Removable) -> Any:
+    if isinstance(block, CsvBlock) and len(block.rows) == removable.documents:
+        return block.without_rows(set(removable.doomed))
+    return block.edited(dict.fromkeys(removable.doomed, REMOVE))
+
+
 def possible_ids(text: bytes) -> set[str]:
     words = {word for pattern in _POSSIBLE_IDS for word in pattern.findall(text)}
     return {id for word in words if (id := link_id(word.decode(errors="replace")))}
@@ -218,11 +181,7 @@ def _is_shell(block: Block, top: Record | Unreadable) -> bool:
 
 def _note_layout(block: TextBlock, survey: Survey) -> None:
     survey.spans = array("I", chain.from_iterable(block.spans))
-    survey.offset, survey.size, survey.checksum = (
-        block.offset,
-        block.size,
-        xxh3_64_intdigest(block.data),
-    )
+    survey.offset, survey.size = block.offset, block.size
     survey.whole_file, survey.padded = block.whole_file, block.has_padding
     documents = [] if block.data.endswith(b"\n") else block.documents()
     if documents and type(documents[-1]) is Unreadable:

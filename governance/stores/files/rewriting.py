@@ -11,7 +11,7 @@ from governance.containers.base import Block
 from governance.containers.json_blocks import PADDING, TextBlock
 from governance.containers.opening import LogFile
 from governance.formats.catalog import Catalog
-from governance.stores.files.blocks import Survey
+from governance.stores.files.block_survey import Survey
 from governance.stores.files.medium import Changed, StoredFile
 from governance.stores.files.surveys import FileSurvey, keeps_shell
 from governance.workers import Call, Workers
@@ -40,14 +40,13 @@ def write_without(
             for block, seen in zip(blocks, survey.blocks, strict=True):
                 own = {key for key in seen.keys if key in keys}
                 theirs = {key: authors[key] for key in seen.keys if key in authors}
-                if isinstance(block, TextBlock) and not (
-                    own & seen.mixed or theirs or seen.padded or seen.nested
-                ):
-                    yield _spliced(block, seen, own), None
+                removable = None if theirs else seen.removable(own)
+                if isinstance(block, TextBlock):
+                    _require_unchanged(block.data, seen)
+                if isinstance(block, TextBlock) and removable:
+                    yield _spliced(block, seen.spans_of(removable.doomed)), None
                 else:
-                    if isinstance(block, TextBlock):
-                        _require_unchanged(block.data, seen)
-                    yield None, ("edit", block, own, theirs, keeps_shell(survey.file))
+                    yield None, ("edit", block, own, theirs, keeps_shell(survey.file), removable)
         except ValueError:
             raise Changed("it was rewritten during the sweep") from None
 
@@ -73,10 +72,9 @@ def _as_surveyed(stream: IO[bytes], survey: FileSurvey) -> Iterator[Block]:
         yield TextBlock(stream.read(seen.size), 0, seen.offset, seen.whole_file)
 
 
-def _spliced(block: TextBlock, seen: Survey, keys: Set[str]) -> tuple[bytes, int, int]:
+def _spliced(block: TextBlock, cuts: list[tuple[int, int]]) -> tuple[bytes, int, int]:
     """Where each document is one record, the survey says which bytes go, and nothing is parsed."""
-    _require_unchanged(block.data, seen)
-    cuts, data = seen.cuts(keys), memoryview(block.data)
+    data = memoryview(block.data)
     starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(data)]
     kept = b"".join(
         [data[start:end] for start, end in zip(starts, ends, strict=True) if start < end]
@@ -101,7 +99,7 @@ def blank_out(survey: FileSurvey, keys: Set[str]) -> None:
     descriptor = os.open(survey.file.location, os.O_RDWR)
     try:
         for seen in survey.blocks:
-            if cuts := seen.cuts(keys):
+            if cuts := seen.spans_of(seen.documents_of(keys)):
                 data = os.pread(descriptor, seen.size, seen.offset)
                 _require_unchanged(data, seen)
                 for start, end in cuts:

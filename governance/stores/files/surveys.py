@@ -10,7 +10,7 @@ from governance.containers.reading import Reading, read_parts
 from governance.formats.catalog import Catalog
 from governance.formats.facts import Facts
 from governance.locations import InputFile
-from governance.stores.files.blocks import UNREADABLE, Survey
+from governance.stores.files.block_survey import UNREADABLE, Survey
 from governance.stores.files.medium import StoredFile
 from governance.workers import Workers, call
 
