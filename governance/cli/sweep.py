@@ -35,6 +35,7 @@ def init(
             metavar="[STORE]...", help="Folders, s3:// URLs, SQLite files or database URLs."
         ),
     ] = None,
+    config: ConfigOption = None,
     adopt: Annotated[
         bool, typer.Option("--adopt", help="Take over the per-user keys, to keep your pseudonyms.")
     ] = False,
@@ -45,9 +46,10 @@ def init(
     Where a config exists, mark the stores that were added to it. Exits 3 if a line must be
     filled in.
     """
+    from governance.config import config_path
     from governance.retention import setup
 
-    done = setup.init(stores or (), adopt=adopt)
+    done = setup.init(stores or (), adopt=adopt, config=config_path(config))
     if as_json:
         print_json(asdict(done))
     for title, names in (("Wrote", done.written), ("Marked the stores", done.marked)):

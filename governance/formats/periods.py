@@ -3,7 +3,7 @@
 from datetime import datetime, tzinfo
 from typing import Any
 
-from governance.formats.times import read_time
+from governance.formats.times import is_epoch, read_time
 
 Period = tuple[float, float] | tuple[None, None]
 
@@ -27,10 +27,10 @@ def _extremes(times: list[Any]) -> tuple[datetime, datetime] | tuple[float, floa
             moments = sorted(map(datetime.fromisoformat, times))
             if moments[0].tzinfo or all(":" in time for time in times):  # no bare dates
                 return moments[0], moments[-1]
-        elif times[0][:9].isdigit():
+        elif all(map(is_epoch, times)):
             numbers = sorted(map(float, times))
-            if sum(numbers) < 2 * len(numbers) * numbers[0] and numbers[-1] < 2 * numbers[0]:
-                return numbers[0], numbers[-1]  # one unit, and no NaN
+            if numbers[-1] < 2 * numbers[0]:
+                return numbers[0], numbers[-1]  # one unit
     except (ValueError, TypeError):  # another spelling, or times with and without zones
         pass
     return None

@@ -75,6 +75,9 @@ class RecordSpec(Model):
     )
     envelope: bool = Field(False, description="It belongs to no trace, and only carries records.")
     remark: bool = Field(False, description="It comments on a trace and is no step of it.")
+    tentative: bool = Field(
+        False, description="It may be no part of a trace, so it goes only with a record that is."
+    )
     encodings: dict[EncodingName, Selectors] = Field({}, description="Where data is wrapped.")
     fields: dict[ProfileClass, Selectors] = Field({}, description="The paths of each class.")
     facts: dict[FactName, Selectors] = Field({}, description="Where each fact is, best first.")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from governance.formats.catalog import Catalog, Choice, RecordType
 from governance.formats.facts import Facts, Signal, exact_id, link_id
 from governance.formats.gathering import Address, Found, encoding_at, is_blank
-from governance.formats.jsontext import MAX_DEPTH, TooDeep, open_string
+from governance.formats.jsontext import MAX_DEPTH, NOT_JSON, TooDeep, open_string
 from governance.formats.times import LATEST_ZONE, read_time
 
 __all__ = ["Address", "Found", "Record", "RecordReader", "encoding_at", "identify"]
@@ -189,9 +189,19 @@ def _time_range(stated: list[Any], zone: tzinfo) -> tuple[float | None, float | 
     return (min(known), max(known)) if known and len(known) == len(times) else (None, None)
 
 
+def _says_something(value: Any) -> bool:
+    """Some programs write `{"rating": null, "comment": ""}` for a trace that nobody has rated."""
+    if type(value) is str and (inner := open_string(value)) is not NOT_JSON:
+        return _says_something(inner)
+    if isinstance(value, (dict, list)):
+        return any(map(_says_something, value.values() if isinstance(value, dict) else value))
+    return not is_blank(value.strip() if type(value) is str else value)
+
+
 def _signals(found: Found) -> tuple[Signal, ...]:
     """Each `judge` marks one of the `feedback` values as automatic."""
-    verdicts, judges = len(found.get("feedback", ())), len(found.get("judge", ()))
+    verdicts = sum(map(_says_something, found.get("feedback", ())))
+    judges = len(found.get("judge", ()))
     present: dict[Signal, bool] = {
         "feedback": verdicts > judges,
         "score": bool(verdicts and judges),

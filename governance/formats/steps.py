@@ -57,7 +57,14 @@ class StepReader:
             return []  # reading them one by one tells which is malformed
 
     def _as_rows(self, kind: RecordType, documents: list[Any]) -> list[Any]:
-        if kind.holds_records or kind.envelope or kind.remark or kind.score_columns:
+        spec = kind.spec
+        if (
+            kind.holds_records
+            or spec.envelope
+            or spec.remark
+            or spec.score_columns
+            or spec.tentative
+        ):
             return []
         outline = self._outlines[kind]
         if outline.widen(documents) and outline.tabular:

@@ -15,7 +15,7 @@ _OLDEST_NUMBER = datetime(2010, 1, 1, tzinfo=UTC).timestamp()
 _NEWEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _EPOCH, _ZONELESS_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 
-_NUMBER = re.compile(r"\d{9,20}(\.\d+)?", re.ASCII)
+is_epoch = re.compile(r"\d{9,20}(?:\.\d+)?", re.ASCII).fullmatch
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?(?:[Tt ]+(\d\d?)(:.*))?")
 _MONTH_NAME = re.compile(r"(\w{3}, )?\d\d? [A-Za-z]{3,9} \d{4} \d\d:\d\d(:\d\d)?( GMT| [+-]\d{4})?")
 _UTC_SUFFIX = re.compile(r" ?(UTC|GMT|z)$")
@@ -24,7 +24,7 @@ _UTC_SUFFIX = re.compile(r" ?(UTC|GMT|z)$")
 def read_time(value: object, zone: tzinfo = UTC) -> float | None:
     """Epoch seconds, or None. `zone` is for times that name none; a bare date means its end."""
     if isinstance(value, str):
-        if value.isdecimal() and _NUMBER.fullmatch(value):
+        if value.isdecimal() and is_epoch(value):
             return read_time(int(value))
         try:
             moment = datetime.fromisoformat(value)
@@ -54,7 +54,7 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
 
 
 def _read_other_spelling(text: str, zone: tzinfo) -> float | None:
-    if _NUMBER.fullmatch(text):
+    if is_epoch(text):
         return read_time(float(text))
     with suppress(ValueError):
         if found := _YEAR_FIRST.fullmatch(text):

@@ -82,7 +82,9 @@ class Scheduler:
                 "check `governance sweep`, then run `governance sweep --apply` once",
             )
         counts = ", ".join(f"{number} {fate}" for fate, number in report.traces.items())
-        log.info("%s: %s", "swept" if report.applied else "not applied", counts)
+        log.info(
+            "%s: %s", "swept" if report.applied else "nothing was deleted; the plan was", counts
+        )
         for message in (*report.problems, *report.notes):
             log.warning("%s", message)
         if not self._stop.is_set():

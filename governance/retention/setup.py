@@ -56,12 +56,20 @@ class Setup:
         return all("if any" in line for line in self.todo)
 
 
-def init(stores: Sequence[str] = (), folder: Path = Path(), *, adopt: bool = False) -> Setup:
+def init(
+    stores: Sequence[str] = (),
+    folder: Path = Path(),
+    *,
+    adopt: bool = False,
+    config: Path | None = None,
+) -> Setup:
     """Where a config exists already, make only what it lacks: its state, and its stores' marks.
 
     `adopt` takes over the per-user keys and export register, so that pseudonyms stay the same.
+    `config` names the config's file, if that is not the usual one in `folder`.
     """
-    setup, path = Setup(), folder / FILE_NAME
+    setup, path = Setup(), config or folder / FILE_NAME
+    folder = path.parent
     if adopt and not State.exists(State.user_folder()):
         raise GovernanceError("there are no per-user keys to adopt; leave out --adopt")
     adopted = State.for_user() if adopt else None
@@ -70,19 +78,19 @@ def init(stores: Sequence[str] = (), folder: Path = Path(), *, adopt: bool = Fal
             raise GovernanceError(
                 f"{path} exists; add the store under its `stores`, then run `governance init`"
             )
-        config = load_config(path)
-        state = _state_of(config, adopted, setup)
-        sources = {n: s for n, s in config.spec.stores.items() if isinstance(s, FolderSource)}
+        loaded = load_config(path)
+        state = _state_of(loaded, adopted, setup)
+        sources = {n: s for n, s in loaded.spec.stores.items() if isinstance(s, FolderSource)}
     else:
         files, sources = _propose(stores, folder)
-        config = Config.blank(folder)
+        loaded = Config.blank(folder)
         for name, source in sources.items():
-            _refuse_foreign_mark(config, name, source)
-        state = _state_of(config, adopted, setup)
+            _refuse_foreign_mark(loaded, name, source)
+        state = _state_of(loaded, adopted, setup)
         for name, text in files.items():
-            _write(folder / name, text, setup)
+            _write(path if name == FILE_NAME else folder / name, text, setup)
     for name, source in sources.items():
-        _mark(config, name, source, state, setup)
+        _mark(loaded, name, source, state, setup)
     return setup
 
 
@@ -165,7 +173,7 @@ def _state_of(config: Config, adopted: State | None, setup: Setup) -> State:
 def _write(path: Path, text: str, setup: Setup) -> None:
     if path.exists():
         return
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
     setup.written.append(str(path))
     lines = enumerate(text.splitlines(), 1)

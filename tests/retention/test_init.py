@@ -64,3 +64,12 @@ def test_nothing_is_overwritten_or_taken_over(site, monkeypatch):
     monkeypatch.chdir("second")
     assert "another state" in run("init", "../logs", expect=2).err
     assert list(Path().iterdir()) == []
+
+
+def test_the_config_may_lie_elsewhere(monkeypatch):
+    Path("logs").mkdir()
+    run("init", "logs", "--config", "etc/site.yaml")
+    monkeypatch.setenv("GOVERNANCE_CONFIG", "etc/site.yaml")
+    run("init")
+    assert run("sweep", "--json").json["problems"] == []
+    assert sorted(path.name for path in Path().iterdir()) == ["etc", "logs"]

@@ -231,3 +231,49 @@ def test_an_export_leaves_out_what_the_next_sweep_would_delete(site):
     site.write(event("old", OLD), event("rated", OLD), feedback("rated"))
     report = run("sanitize", "logs", "--role", "admin", "-o", "out", "--json").json
     assert (report["records"], report["left_out"]) == (2, {"expired": 1})
+
+
+@pytest.mark.parametrize(
+    ("rating", "stays"),
+    [
+        ({"rating": None, "comment": ""}, False),
+        ('{"rating": null, "tags": []}', False),
+        (" ", False),
+        ({"rating": 0, "comment": None}, True),
+        ({"rating": None, "comment": "slow"}, True),
+        ("-", True),
+    ],
+)
+def test_feedback_that_says_nothing_keeps_nothing(site, rating, stays):
+    site.write({"trace_id": "t", "timestamp": OLD, "prompt": "Hi", "feedback": rating})
+    site.sweep()
+    assert site.traces() == ["t"] * stays
+
+
+@pytest.mark.parametrize(
+    ("more", "stays"),
+    [({"evt": "thumbs"}, True), ({"action": "user_rating"}, True), ({"evt": "tool.call"}, False)],
+)
+def test_an_event_s_name_may_say_that_it_is_feedback(site, more, stays):
+    step = {"trace_id": "t", "timestamp": OLD}
+    site.write(step | {"prompt": "Hi"}, step | more)
+    site.sweep()
+    assert site.traces() == ["t", "t"] * stays
+
+
+def test_a_file_with_only_ids_and_dates_is_not_taken_for_traces(site):
+    invoices = b"request_id,date,user_id,amount\ninv-1,2026-01-02,u-1,9.50\n"
+    Path("logs/invoices.csv").write_bytes(invoices)
+    site.write({"request_id": "r-1", "timestamp": OLD, "prompt": "Hi"})
+    site.write({"request_id": "r-1", "timestamp": OLD, "bytes": 7}, name="gateway.jsonl")
+    [problem] = site.sweep(expect=3)["problems"]
+    assert "invoices.csv" in problem and "nothing shows that they are traces" in problem
+    assert Path("logs/invoices.csv").read_bytes() == invoices
+    assert site.traces() == site.traces("gateway.jsonl") == []
+
+
+def test_what_cannot_be_read_is_reported_with_its_cause(site):
+    rows = f"trace_id,timestamp,prompt\na,{OLD},Hi\nb,{OLD},Zoë\n"
+    Path("logs/a.csv").write_bytes(rows.encode("cp1252"))
+    for _ in range(2):  # the second time, that row is all that is left
+        assert "save the file as CSV UTF-8" in site.sweep(expect=3)["problems"][0]

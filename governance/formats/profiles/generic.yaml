@@ -14,7 +14,7 @@ records:
   feedback:
     when:
       - "[{trace_id,trace.id,run_id,request_id,message_id,response_id,completion_id,span_id,log_id,interaction_id,session_id,conversation_id,thread_id,chat_id}][{rating,feedback,user_feedback,user_rating,feedback_type,feedback_text,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,is_positive,score,comment}][!prompt][!messages][!input][!response][!output][!completion][!question][!answer][!query][!content][!user_message]"
-      - "[{trace_id,run_id,request_id,message_id,session_id,conversation_id}][{event,event_type,event_name,type}=*feedback*|*rating*|thumbs*|vote][!prompt][!messages][!input][!response][!output]"
+      - "[{trace_id,run_id,request_id,message_id,session_id,conversation_id}][{event,event_type,event_name,evt,action,type}=*feedback*|*rating*|thumbs*|vote][!prompt][!messages][!input][!response][!output]"
     remark: true
     extends: described
     fields:
@@ -37,7 +37,8 @@ records:
   record:
     when:
       - "[{trace_id,trace.id,prompt,messages,completion}]"
-      - "[{uid,user_id,user,session_id,conversation_id,thread_id,run_id,request_id}][{timestamp,@timestamp,time,ts,created_at,date,datetime,start_time,asctime}]"
+      - "[{session_id,conversation_id,thread_id,run_id}][{timestamp,@timestamp,time,ts,created_at,date,datetime,start_time,asctime}]"
+      - "[{uid,user_id,user,request_id}][{timestamp,@timestamp,time,ts,created_at,date,datetime,start_time,asctime}][{model,model_name,usage,tokens,prompt_tokens,total_tokens,tool,tool_name,agent,span_id,event,level,message,msg,text,inputs,outputs}]"
       - "[{uid,user_id,user,timestamp,time,ts,created_at,model}][{input,question,query,response,output,answer,content,user_message}]"
       - "[{data,extra,payload,fields,properties,json_payload,record.extra,request}.{trace_id,prompt,messages}]"
     extends: described
@@ -50,10 +51,16 @@ records:
         - "{rating,feedback,user_feedback,user_rating,feedback_text,thumbs,thumbs_up,thumbs_down,vote,stars,liked,helpful,score}"
         - "{data,extra,payload,fields,properties,json_payload,record.extra,metadata,messages.*}.{rating,feedback,user_feedback}"
         - "{feedback_{score,comment,rating,value,type},thumb,*_rating,rating_value}"
-        - "{event,event_type,event_name,type}[=*feedback*]"
+        - "{event,event_type,event_name,evt,action,type}[=*feedback*|rating|rated|*_rating|thumbs*|*.thumbs*|vote|upvote|downvote]"
       author: ["feedback.{user_id,author,reviewer}"]
     # A counter is no trace id: another file may count the same numbers.
     cuts: {trace: {"{message_id,log_id,id}": '^((?=.*[A-Za-z]).{16,})$'}}
+
+  # An invoice or an account has an id and a date too.
+  bare_record:
+    when: ["[{uid,user_id,user,request_id}][{timestamp,@timestamp,time,ts,created_at,date,datetime,start_time,asctime}]"]
+    tentative: true
+    extends: record
 
   emptied_envelope:
     when: ["[{records,events,logs,traces,spans,data,results,items,rows,feedback,runs,post,patch}=]"]

@@ -36,6 +36,10 @@ class Survey:
     nested: bool = False
     """Some document holds several records."""
     recognised: bool = False
+    certain: bool = False
+    """Some record is surely part of a trace."""
+    unreadable: str = ""
+    """Why the first record that cannot be read cannot."""
     doubts: dict[tuple[str, str | None], tuple[int, int]] = field(default_factory=dict)
     """For each cause and key, how many records and the line of the first."""
     mentioned: set[str] = field(default_factory=set)

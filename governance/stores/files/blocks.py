@@ -57,7 +57,7 @@ class BlockJob:
 
     def survey(self, block: Block, keep_shell: bool) -> Survey:
         steps, sizes = self._plain_steps(block), block.sizes()
-        survey = Survey(owners=array("i", [_UNSEEN]) * len(sizes))
+        survey = Survey(owners=array("i", [_UNSEEN]) * len(sizes), certain=bool(steps))
         owners, positions, found = survey.owners, dict[str, int](), list[Facts]()
         for facts, indexes in steps:
             owner = positions.setdefault(facts.trace or "", len(positions))
@@ -107,6 +107,7 @@ class BlockJob:
 
         if isinstance(top, Unreadable):
             doubt(UNREADABLE, top.text)
+            survey.unreadable = survey.unreadable or top.cause
             return {None}
         if (top.carrier and (top.type or not top.held)) or is_manifest(top.value):
             survey.recognised = True
@@ -120,6 +121,7 @@ class BlockJob:
             if record.type is None:
                 doubt("of an unknown format", dumps(record.value))
                 continue
+            survey.certain |= not record.type.spec.tentative
             facts.size = size // len(records)
             found.append(facts)
             if not facts.key:

@@ -1,7 +1,7 @@
 """A folder of log files as a store."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -15,6 +15,7 @@ from governance.formats.facts import Facts
 from governance.formats.jsontext import dumps
 from governance.locations import InputFile, describe, storage_errors
 from governance.stores.base import Confirm, Order, Removal
+from governance.stores.files.block_survey import UNREADABLE
 from governance.stores.files.blocks import BlockJob, possible_ids
 from governance.stores.files.medium import MARK, Medium, StoredFile
 from governance.stores.files.removing import Remover, why_unchangeable
@@ -22,6 +23,10 @@ from governance.stores.files.surveys import FileSurvey, survey_files
 from governance.workers import Workers
 
 _MOST_FAULTS = 10
+_UNPROVEN = (
+    "its records have an id and a time, but nothing shows that they are traces; "
+    "add a profile (`governance scan --draft-profile`), or exclude it"
+)
 
 
 class FolderStore:
@@ -89,7 +94,7 @@ class FolderStore:
     def doubts(self, going: Set[str]) -> list[str]:
         return [
             f"{self._where(survey.file)}:{line}: {number:,} record{'s' * (number > 1)} {cause} "
-            f"{'is' if number == 1 else 'are'} kept{_REMEDIES.get(cause, '')}"
+            f"{'is' if number == 1 else 'are'} kept{_remedy(cause, survey)}"
             for survey in self._surveys
             for cause, (number, line) in survey.doubts(going, self._is_growing).items()
             if number
@@ -100,6 +105,7 @@ class FolderStore:
         pinned = dict.fromkeys(self.mentioned & keys, cause)
         with self._explained():
             affected = {s: own for s in self._surveys if (own := s.keys_among(keys))}
+            pinned |= self._unproven(affected)
             held_open = set(self._medium.held_open([survey.file for survey in affected]))
             for survey, own in affected.items():
                 stuck, why = why_unchangeable(survey, own, self._medium, survey.file in held_open)
@@ -115,6 +121,17 @@ class FolderStore:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _unproven(self, affected: Mapping[FileSurvey, set[str]]) -> dict[str, str]:
+        """The keys that lie only in files with nothing to show that they hold traces."""
+        causes = {
+            key: f"{self._where(survey.file)}: {_UNPROVEN}"
+            for survey, keys in affected.items()
+            if not survey.is_certain
+            for key in keys
+        }
+        proven = (keys for survey, keys in affected.items() if causes and survey.is_certain)
+        return {key: causes[key] for key in causes.keys() - set().union(*proven)}
 
     def _survey(self, files: list[StoredFile], surveys: list[FileSurvey]) -> Iterator[Facts]:
         faults = []
@@ -190,6 +207,10 @@ class FolderStore:
             yield
         except storage_errors() as error:
             raise StoreError(f"store {self.name}: {describe(error)}") from None
+
+
+def _remedy(cause: str, survey: FileSurvey) -> str:
+    return f": {survey.unreadable}" if cause == UNREADABLE else _REMEDIES.get(cause, "")
 
 
 _REMEDIES = {

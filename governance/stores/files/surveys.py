@@ -42,6 +42,15 @@ class FileSurvey:
         knotty = (block.mixed or block.padded or block.nested for block in self.blocks)
         return self.is_plain_text and not any(knotty)
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether it surely holds traces, rather than anything with an id and a date."""
+        return any(block.certain for block in self.blocks)
+
+    @property
+    def unreadable(self) -> str:
+        return next((block.unreadable for block in self.blocks if block.unreadable), "")
+
     def keys_among(self, keys: Set[str]) -> set[str]:
         return {key for block in self.blocks for key in block.keys if key in keys}
 
@@ -84,7 +93,7 @@ class FileSurvey:
         if any(block.recognised for block in self.blocks):
             return None
         if any(block.doubts and block.unfinished < max(block.size, 1) for block in self.blocks):
-            return "no profile recognises its records"
+            return self.unreadable or "no profile recognises its records"
         return None
 
 
