@@ -69,13 +69,13 @@ _NOTHING = re.compile(r"[0\s-]*|null|none|nil|nan|undefined|unknown|n/a|\\N", re
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")  # data frames write a column with gaps so
 _RUN_PATH = re.compile(rf"(?:\d{{8}}T\d{{6,15}}Z{_GUID.pattern}\.?)+", re.IGNORECASE)
 _is_plain_hex = re.compile(r"(?!0{16})[0-9a-f]*+").fullmatch
-"""The spelling that most trace ids have already."""
+"""The spelling that most trace and span ids have already."""
 
 
 def link_id(value: object) -> str | None:
     """One spelling for each id, for comparison only. An empty or all-zero id links nothing."""
     if isinstance(value, str):
-        return value if len(value) == 32 and _is_plain_hex(value) else _link_text(value)
+        return value if len(value) in (16, 32) and _is_plain_hex(value) else _link_text(value)
     if type(value) is float and value.is_integer():
         value = int(value)
     if type(value) is int:

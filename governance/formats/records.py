@@ -179,14 +179,19 @@ def _first(read: Callable[[Any], str | None], values: list[Any]) -> str | None:
 
 
 def _every(read: Callable[[Any], str | None], values: list[Any] | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(read, values)))) if values else ()
+    if values and len(values) == 1:
+        only = read(values[0])
+        return (only,) if only else ()
+    return tuple(dict.fromkeys(filter(None, map(read, values or ()))))
 
 
 def _time_range(stated: list[Any], zone: tzinfo) -> tuple[float | None, float | None]:
     """Zero stands for a time not yet known. Any other unreadable one might be the newest."""
-    times = [read_time(value, zone) for value in stated if value not in (0, "0")]
-    known = [time for time in times if time is not None]
-    return (min(known), max(known)) if known and len(known) == len(times) else (None, None)
+    times: list[Any] = [read_time(value, zone) for value in stated if value not in (0, "0")]
+    if not times or None in times:
+        return None, None
+    times.sort()
+    return times[0], times[-1]
 
 
 def _says_something(value: Any) -> bool:

@@ -25,7 +25,7 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
     """Epoch seconds, or None. `zone` is for times that name none; a bare date means its end."""
     if isinstance(value, str):
         if value.isdecimal() and is_epoch(value):
-            return read_time(int(value))
+            return _from_epoch(int(value))
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
@@ -42,20 +42,22 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
         # In the repeated hour at the end of daylight saving time, fold=1 is the later reading.
         moment = value if value.tzinfo else value.replace(tzinfo=zone, fold=1)
         seconds = (moment - _EPOCH).total_seconds()  # twice as fast as `timestamp`
-    elif isinstance(value, (int, float)) and 0 < value < _NEWEST * 1e9:
-        seconds = value
-        while seconds >= _NEWEST:  # milliseconds, microseconds or nanoseconds
-            seconds /= 1000
-        if seconds < _OLDEST_NUMBER:
-            return None
     else:
-        return None
+        return _from_epoch(value) if isinstance(value, (int, float)) else None
     return seconds if _OLDEST < seconds < _NEWEST else None
+
+
+def _from_epoch(number: float) -> float | None:
+    if not 0 < number < _NEWEST * 1e9:
+        return None
+    while number >= _NEWEST:  # milliseconds, microseconds or nanoseconds
+        number /= 1000
+    return number if number >= _OLDEST_NUMBER else None
 
 
 def _read_other_spelling(text: str, zone: tzinfo) -> float | None:
     if is_epoch(text):
-        return read_time(float(text))
+        return _from_epoch(float(text))
     with suppress(ValueError):
         if found := _YEAR_FIRST.fullmatch(text):
             year, month, day, hour, rest = found.groups()
