@@ -144,14 +144,13 @@ class Sanitizer:
         return locations
 
     def expired(self, inputs: Sequence[str], workers: int | None = None) -> Set[str]:
-        """The traces that the next sweep would delete, if the inputs lie in a configured store."""
+        """The traces that are past giving out, if the inputs lie in a configured store."""
         if not self.workspace.stores_of(inputs):
             return frozenset()
-        from governance.retention.sweep import due_for_deletion
+        from governance.retention.withheld import withheld_traces
 
-        return due_for_deletion(
-            Workspace.of(self.workspace.config, None, self.workspace.profiles), workers
-        )
+        configured = Workspace.of(self.workspace.config, None, self.workspace.profiles)
+        return withheld_traces(configured, self.request.event == "export", workers)
 
     def _batches(self, documents: Iterator[Any]) -> Iterator[tuple[list[Any], Context | None]]:
         if not self.engine.needs_lessons:

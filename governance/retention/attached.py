@@ -62,14 +62,16 @@ class AttachedSignals:
     def forget_authors(self, judge: Judge, plan: Plan) -> int:
         """Take out the names and words of erased people, or note that a hold defers it."""
         signals = self._state.signals
-        held_users = {hold.user for hold in judge.holds}
+        people = judge.held_people
         due: dict[str, set[str]] = {}
         for one in signals.list() if judge.requests else ():
             key = keys_judged(self._inventory, one.trace)[0]
             id, trace = self._inventory.owner(key) if self._inventory.get(key) else (key, Trace())
             theirs = (request for request in judge.requests if request.user == one.author)
             if any(one.time <= r.at and r.tenant in (None, *trace.tenants) for r in theirs):
-                if one.author in held_users or judge.hold(id, trace):
+                if (people and people.behind([one.author or ""]) & people.users) or judge.hold(
+                    id, trace
+                ):
                     plan.deferred.add(key)
                 else:
                     due.setdefault(one.author or "", set()).add(one.trace)

@@ -1,10 +1,10 @@
 """Gives the judge, which is pure, what the state knows of holds and erasure requests."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from governance.retention.erased import erased_with_their_sessions
+from governance.formats.traces import Trace
+from governance.retention.held_people import HeldPeople, known_links
 from governance.retention.judge import Judge
 from governance.retention.plan import Inventory
 from governance.retention.receipts import unfinished
@@ -13,7 +13,13 @@ from governance.sanitize.aliases import aliases
 from governance.state import Hold, State
 
 
-def brief_judge(state: State, inventory: Inventory, rule: Rule, policy_hash: str) -> Judge:
+def brief_judge(
+    state: State,
+    inventory: Inventory,
+    rule: Rule,
+    policy_hash: str,
+    session_rows: Callable[[], list[Trace]],
+) -> Judge:
     holds, stands_for = state.holds.active(), aliases(state)
 
     @lru_cache(maxsize=100_000)
@@ -21,29 +27,21 @@ def brief_judge(state: State, inventory: Inventory, rule: Rule, policy_hash: str
         own = state.keys.fingerprint(kind, id)
         return stands_for.get(own, own)
 
-    judge = Judge(
+    people = None
+    if users := {hold.user for hold in holds if hold.user}:
+        people = HeldPeople(users, fingerprint, known_links(state))
+        people.learn([*(trace for _, trace in inventory.entries()), *session_rows()])
+    return Judge(
         rule,
         fingerprint,
         holds,
         state.erasures.all(),
         state.erasures.traces(),
         unfinished(state, policy_hash),
-        _session_users(inventory) if any(hold.user for hold in holds) else {},
-        further_ids := _further_ids(state, inventory, holds),
+        people,
+        _further_ids(state, inventory, holds),
+        inventory.short_ids.loosely_joined(),
     )
-    nameless = erased_with_their_sessions(judge, inventory) if judge.requests else {}
-    for key, request in nameless.items():  # a hold on the person keeps these too
-        further_ids.setdefault(key, set()).add(request.user)
-    by_session = {fingerprint("trace", key): request.id for key, request in nameless.items()}
-    return replace(judge, erased_traces={**by_session, **judge.erased_traces})
-
-
-def _session_users(inventory: Inventory) -> dict[str, set[str]]:
-    users = inventory.session_users()
-    for records in inventory.untraced.values():
-        for session in records.sessions:
-            users.setdefault(session, set()).update(records.subjects)
-    return users
 
 
 def _further_ids(state: State, inventory: Inventory, holds: Sequence[Hold]) -> dict[str, set[str]]:

@@ -25,6 +25,11 @@ _ROLES: dict[str, dict[Any, str]] = {
     "reviewed step": dict.fromkeys(FIELD_CLASSES, "scrub") | _ALWAYS | {"feedback_text": "redact"},
     "review": dict.fromkeys(FIELD_CLASSES, "redact") | _ALWAYS,
 }
+_SYSTEM_PROMPTS = (
+    "**.{system,developer}_{prompt,message,instruction}{,s}",
+    "**.*[role=system|developer].content",
+)
+"""Wherever they lie, since a profile names only the usual places."""
 _ABOUT_PEOPLE = ("PERSON", "STREET_ADDRESS", "DATE_OF_BIRTH")
 
 
@@ -46,7 +51,8 @@ class Discloser:
         known = Known(dict.fromkeys(others, (Evidence.ID, "user")))
 
         def rewriter(role: str) -> Rewriter:
-            scrubber = built_in_scrubber(_ROLES[role], keys, _Redacting, **settings)
+            own = {"fields": _ROLES[role], "paths": dict.fromkeys(_SYSTEM_PROMPTS, "drop")}
+            scrubber = built_in_scrubber({}, keys, _Redacting, roles={"own": own}, **settings)
             scrubber.known = known
             return Rewriter(scrubber, lambda held, _: OMIT)
 

@@ -9,7 +9,7 @@ from typing import Any
 from governance.errors import GovernanceError
 from governance.locations import PathLike
 from governance.retention.judge import Judge
-from governance.retention.leftovers import leftovers, out_of_reach
+from governance.retention.leftovers import NOT_SEARCHED, leftovers, out_of_reach
 from governance.retention.past_exports import PastExport, exports_holding, past_exports
 from governance.retention.plan import Plan
 from governance.retention.report import Share
@@ -29,7 +29,7 @@ _NOTHING_MATCHES = (
 class ErasureReport:
     applied: bool
     traces: dict[str, int]
-    """`deleted`, and `held` for those that the first sweep after the hold's release will erase."""
+    """`deleted`, and `held` for those whose erasure a hold defers."""
     stores: list[Share]
     anonymized: int
     """Feedback of theirs on other people's traces. In a preview, the number of those traces."""
@@ -70,7 +70,7 @@ def erase_subject(
         if apply:
             cleanup.enter_context(workspace.state.sweep_lock())
         stores = cleanup.enter_context(open_stores(workspace, workers))
-        sweeper = Sweeper(workspace, stores, now, erasure_only=True)
+        sweeper = Sweeper(workspace, stores, now, for_person=True)
         sweeper.read(recover=apply)
         erasure = _Erasure(workspace, sweeper, search, now)
         return erasure.apply() if apply else erasure.preview()
@@ -80,7 +80,7 @@ class _Erasure:
     def __init__(self, workspace: Workspace, sweeper: Sweeper, search: Search, now: float) -> None:
         self._workspace, self._state = workspace, workspace.state
         self._sweeper, self._search, self._now = sweeper, search, now
-        self._person = person = find_person(workspace, sweeper.inventory, search)
+        self._person = person = find_person(workspace, sweeper, search)
         self._exports = exports_holding(self._state, person.ids | person.other_ids)
         self._earlier = self._state.erasures.of(search.user)
         self._unreached = list(out_of_reach(sweeper.stores, person))
@@ -89,6 +89,7 @@ class _Erasure:
         user = self._state.keys.fingerprint("user", self._search.user)
         plan = self._plan(ErasureRequest("(preview)", user, self._search.tenant, self._now))
         self._sweeper.count(plan)
+        self._sweeper.report.problems += self._deferrals(plan)
         report = self._report(plan)
         report.anonymized = len(self._person.remarked_on - plan.deferred)
         if not self._has_matched(plan):
@@ -100,17 +101,39 @@ class _Erasure:
         plan = self._plan(request)
         matched, exports = self._has_matched(plan), [export.id for export in self._exports]
         self._sweeper.details = {"request": request.id, "exports": exports, "matched": matched}
-        self._sweeper.apply(plan)
-        report = replace(self._report(plan), request=request.id)
-        # What is knowingly kept has the id too, and a search could not tell it from the rest.
-        if self._person.in_other_tenants:
-            report.notes.append("other tenants have this id, so it was not searched for afterwards")
-        elif report.complete:
-            report.problems += leftovers(self._sweeper.stores, self._search.user)
+        self._sweeper.apply(plan, lambda: self._check(plan, matched))
+        notes = [NOT_SEARCHED] if self._person.in_other_tenants else []
+        return replace(self._report(plan), request=request.id, notes=notes)
+
+    def _check(self, plan: Plan, matched: bool) -> None:
+        problems = self._sweeper.report.problems
+        problems += self._deferrals(plan)
+        if not problems:  # what is knowingly kept has the id too
+            problems += self._leftovers()
         if not matched:
             late = "The request is on file, so sweeps erase logs of theirs that arrive late"
-            report.problems.insert(0, f"{self._no_match()}. {late}")
-        return report
+            problems.insert(0, f"{self._no_match()}. {late}")
+
+    def _deferrals(self, plan: Plan) -> list[str]:
+        is_trace, held = plan.inventory.is_trace, _held(plan)
+        by_hand = sum(
+            self._person.needs_another_run(key, is_trace(key) and key not in plan.deferred)
+            for key in held
+        )
+        remedies = {
+            "the first sweep after its release completes it": len(held) - by_hand,
+            "after its release, erase again with --include-unsure": by_hand,
+        }
+        return [
+            f"a legal hold defers the erasure in {number:,} of the traces; {remedy}"
+            for remedy, number in remedies.items()
+            if number
+        ]
+
+    def _leftovers(self) -> list[str]:
+        if self._person.in_other_tenants:
+            return []
+        return list(leftovers(self._workspace, self._sweeper.stores, self._search.user))
 
     def _file_request(self) -> ErasureRequest:
         """With one for each further id under which traces are erased, which a sweep needs."""
@@ -152,14 +175,7 @@ class _Erasure:
 
     def _report(self, plan: Plan) -> ErasureReport:
         swept, erased = self._sweeper.report, plan.doomed()
-        problems = list(swept.problems)
-        held = plan.deferred | {key for key, one in plan.verdicts.items() if one.fate == "held"}
-        if held:
-            problems.append(
-                f"a legal hold defers the erasure in {len(held):,} of the traces; "
-                "the first sweep after its release completes it"
-            )
-        kept = _kept(self._person, erased) | held
+        kept = _kept(self._person, erased) | _held(plan)
         return ErasureReport(
             applied=swept.applied,
             traces={fate: n for fate, n in swept.traces.items() if fate not in ("live", "exempt")},
@@ -168,7 +184,7 @@ class _Erasure:
             exports=past_exports(
                 self._exports, self._sweeper.stores, erased | plan.authors.keys(), kept
             ),
-            problems=problems,
+            problems=swept.problems,
             receipt=swept.receipt,
         )
 
@@ -179,11 +195,14 @@ class _Erasure:
 
     def _nothing_to_preview(self) -> list[str]:
         lines = [f"{self._no_match()}. --apply files the request for logs that arrive late."]
-        if not self._person.in_other_tenants:
-            lines += leftovers(self._sweeper.stores, self._search.user)
+        lines += self._leftovers()
         for export in self._exports:
             lines.append(f"{export.id}, to {export.recipient or 'no named recipient'}, held them")
         return lines
+
+
+def _held(plan: Plan) -> set[str]:
+    return plan.deferred | {key for key, one in plan.verdicts.items() if one.fate == "held"}
 
 
 def _kept(person: Person, erased: set[str]) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from governance.formats.traces import Trace
+from governance.retention.held_people import HeldPeople
 from governance.retention.rule import Rule, Verdict
 from governance.state import ErasureRequest, Hold
 from governance.stores.base import UNTRACED
@@ -25,9 +26,11 @@ class Judge:
     erased_traces: Mapping[str, str] = field(default_factory=dict)
     unfinished: Mapping[str, float] = field(default_factory=dict)
     """The newest time of each trace that an interrupted sweep was deleting."""
-    session_users: Mapping[str, Set[str]] = field(default_factory=dict)
+    held_people: HeldPeople | None = None
     further_ids: Mapping[str, Set[str]] = field(default_factory=dict)
     """For a trace, its aliases that a hold names, and the authors of its attached feedback."""
+    loosely_joined: Set[str] = frozenset()
+    """Traces that are not erased for naming someone, since part of them may be a stranger's."""
 
     def verdict(self, key: str, trace: Trace) -> Verdict:
         verdict = self.rule.verdict(trace)
@@ -43,17 +46,14 @@ class Judge:
         return verdict
 
     def ids_of(self, key: str, trace: Trace) -> set[str]:
-        """All by which a hold may name a trace. One that names no user has those of its session."""
-        subjects = trace.subjects or [
-            u for s in trace.sessions for u in self.session_users.get(s, ())
-        ]
-        users = (*subjects, *trace.authors, *trace.reviewers)
-        return {
-            self.fingerprint("trace", key),
-            *(self.fingerprint("user", user) for user in users),
-            *(self.fingerprint("session", session) for session in trace.sessions),
-            *self.further_ids.get(key, ()),
-        }
+        """All by which a hold may name a trace."""
+        own, further = self.fingerprint("trace", key), list(self.further_ids.get(key, ()))
+        ids = {own, *further, *(self.fingerprint("session", one) for one in trace.sessions)}
+        if people := self.held_people:
+            if erased_as := self.erased_traces.get(own):  # what showed whose it is may be gone
+                further += (request.user for request in self.requests if request.id == erased_as)
+            ids |= people.of(trace) | people.behind(further)
+        return ids
 
     def hold(self, key: str, trace: Trace) -> Hold | None:
         ids = self.ids_of(key, trace)
@@ -70,6 +70,8 @@ class Judge:
         noted = self.erased_traces and self.erased_traces.get(self.fingerprint("trace", key))
         if noted and self._is_still_theirs(key, trace, noted):
             return noted
+        if key in self.loosely_joined:
+            return None
         # Records with no trace id share one key, so none of them may be newer than the request.
         began = trace.newest if key.startswith(UNTRACED) else trace.oldest
         for request in self.requests_by(trace.subjects, trace):
@@ -93,6 +95,15 @@ class Judge:
             for request in self._requests_by_user.get(self.fingerprint("user", user), ())
             if request.tenant is None or request.tenant in trace.tenants
         ]
+
+    def has_asked(self, row: Trace) -> bool:
+        """Whether the owner of a session's row is to be erased. The row may not name its tenant."""
+        users = {self.fingerprint("user", id) for id in row.subjects}
+        return any(
+            not (request.tenant and row.tenants) or request.tenant in row.tenants
+            for user in users
+            for request in self._requests_by_user.get(user, ())
+        )
 
     def _is_still_theirs(self, key: str, trace: Trace, request_id: str) -> bool:
         """An application that counts its requests gives the same ids to others after a restart."""

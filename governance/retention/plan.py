@@ -10,6 +10,7 @@ from governance.formats.facts import Facts
 from governance.formats.traces import Trace, TraceIndex
 from governance.retention.judge import Judge
 from governance.retention.rule import Verdict
+from governance.retention.short_ids import ShortIds
 from governance.stores.base import UNTRACED, key_of
 
 NOT_IN_ANY_TRACE = Verdict("undecided", "no trace id")
@@ -27,6 +28,8 @@ class Inventory:
     """Records that name a user but no trace, which only erasure can remove."""
     stock: dict[str, dict[str | None, Amount]] = field(default_factory=dict)
     """By store and key."""
+    short_ids: ShortIds = field(default_factory=ShortIds)
+    """Filled only where it matters whose a trace is."""
 
     def add_store(self, name: str, facts: Iterable[Facts]) -> None:
         stock = self.stock.setdefault(name, {})
@@ -60,13 +63,6 @@ class Inventory:
     def is_trace(self, key: str) -> bool:
         """Rather than remarks on one that is in no store, or records that belong to none."""
         return key in self.index.traces and self.index.traces[key].steps > 0
-
-    def session_users(self) -> dict[str, set[str]]:
-        users: dict[str, set[str]] = {}
-        for _, trace in self.index.real():
-            for session in trace.sessions if trace.subjects else ():
-                users.setdefault(session, set()).update(trace.subjects)
-        return users
 
 
 @dataclass

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from governance.config import config_path, require_config
 from governance.locations import PathLike
+from governance.retention.held_people import remember_spelling
 from governance.sanitize.aliases import remember_pseudonyms
 from governance.state import Hold, State
 from governance.state.signals import Rating
@@ -51,6 +52,8 @@ def place_hold(
     for kind, id in (("user", user), ("session", session)):
         if id:
             remember_pseudonyms(state, kind, [id], found.recipients)
+    if user:
+        remember_spelling(state, str(user))
     return state.holds.add(
         reason,
         user=user,

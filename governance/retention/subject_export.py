@@ -13,6 +13,7 @@ from governance.locations import STANDARD, PathLike
 from governance.retention.attached import keys_judged
 from governance.retention.conversations import conversations, page
 from governance.retention.disclosure import Discloser, is_review
+from governance.retention.leftovers import NOT_SEARCHED, leftovers
 from governance.retention.plan import Inventory
 from governance.retention.stored import Stored, stored_records
 from governance.retention.stores import open_stores
@@ -40,38 +41,47 @@ def export_subject(
     search = Search(user, tenant, all_tenants, include_unsure=include_unsure)
     workspace = Workspace.configured(config)
     sources = workspace.required_config.spec.stores
+    if out and (within := workspace.stores_of([os.fspath(out)])):
+        raise GovernanceError(
+            f"-o overlaps the store {within[0]}, which must hold only logs; choose another place"
+        )
     folder = Destination(f"{os.fspath(out)}/", [STANDARD], overwrite=False) if out else None
     with open_stores(workspace, workers) as stores:
         originals = {name: store for name, store in stores.items() if not sources[name].sanitized}
-        sweeper = Sweeper(workspace, originals, time.time())
+        sweeper = Sweeper(workspace, originals, time.time(), for_person=True)
         sweeper.read(recover=False)
         inventory = sweeper.inventory
-        person = find_person(workspace, inventory, search)
+        person = find_person(workspace, sweeper, search)
         keys = _keys(inventory, person)
         unread = [doubt for store in originals.values() for doubt in store.doubts(keys)]
         stored = stored_records(originals, keys, workspace.catalog, person.ids)
         found = [one for one in stored if _is_theirs(one, inventory, person)]
+        doubts, notes = person.doubts("left out"), []
+        if person.in_other_tenants:
+            notes.append(NOT_SEARCHED)
+        else:
+            doubts += leftovers(workspace, originals, user, keys | person.unsure.keys())
     attached = _attached(workspace.state, inventory, person, search)
-    doubts = person.doubts("left out")
     if not found and not attached:
         nothing = "no store holds a trace or feedback of this user; ids match exactly"
-        raise GovernanceError("\n".join(doubts or [nothing]))
+        raise GovernanceError("\n".join(doubts if person.unsure else [nothing, *doubts]))
     records, others = [one.record for one in found], _others(inventory, person)
     discloser = Discloser(person.ids, others, records, workspace.keys(), include_unsure)
+    theirs = person.keys | person.partly_theirs
     data = {
         "user": user,
         "created": iso_time(time.time()),
-        "conversations": conversations(found, inventory, person.keys | person.shared, discloser),
+        "conversations": conversations(found, inventory, theirs, discloser),
         "attached_feedback": attached,
     }
     _deliver(workspace.state, data, folder)
-    notes = [] if include_unsure else _unsigned(found)
+    notes += [] if include_unsure else _unsigned(found)
     return data | {"problems": unread + doubts, "notes": notes}
 
 
 def _keys(inventory: Inventory, person: Person) -> set[str]:
     about_theirs = (key for key, ids in inventory.index.owners.items() if person.keys >= set(ids))
-    return {*person.keys, *person.shared, *person.remarked_on, *about_theirs}
+    return {*person.keys, *person.partly_theirs, *person.remarked_on, *about_theirs}
 
 
 def _is_theirs(stored: Stored, inventory: Inventory, person: Person) -> bool:

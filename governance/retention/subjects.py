@@ -3,24 +3,24 @@
 from collections import Counter
 from collections.abc import Set
 from dataclasses import dataclass, field
+from itertools import chain
 
 from governance.errors import GovernanceError
 from governance.formats.traces import Trace
 from governance.retention.attached import keys_judged
-from governance.retention.nameless import (
-    may_be_in,
-    nameless_entries,
-    session_owners,
-    tells_its_sessions,
-)
+from governance.retention.nameless import may_be_in, nameless_in_sessions
 from governance.retention.plan import Inventory
+from governance.retention.sweeper import Sweeper
 from governance.sanitize.aliases import pseudonyms
 from governance.state import State
 from governance.workspace import Workspace
 
 _NO_TENANT = "they have this id but name no tenant"
 _OTHER_ID = "they name only another id that this person's traces have, such as an e-mail address"
-_ONLY_SESSION = "they name no user, and their session's id may not be this person's alone"
+_ONLY_SESSION = "they name no user, and only share a session with this person"
+_SHORT_ID = (
+    "their short id is also on records that name no user, in another store or on another day"
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Search:
         if self.tenant and self.all_tenants:
             raise GovernanceError("give --tenant or --all-tenants, not both")
 
+    def reaches(self, trace: Trace) -> bool:
+        return may_be_in((self.tenant,) if self.tenant else (), trace)
+
 
 @dataclass
 class Person:
@@ -55,7 +58,18 @@ class Person:
     """Other people's traces on which they gave feedback."""
     unsure: dict[str, str] = field(default_factory=dict)
     """What may be theirs, and why that is not certain."""
+    presumed: dict[str, str] = field(default_factory=dict)
+    """The same, where `include_unsure` has made it theirs."""
     in_other_tenants: bool = False
+
+    @property
+    def partly_theirs(self) -> set[str]:
+        """Traces of which only the records that name them are surely theirs."""
+        return self.shared | {key for key, why in self.unsure.items() if why == _SHORT_ID}
+
+    def needs_another_run(self, key: str, is_trace: bool) -> bool:
+        """Whether a sweep could not tell that it is theirs. It remembers only whole traces."""
+        return self.presumed.get(key) in (_NO_TENANT, _ONLY_SESSION) and not is_trace
 
     def doubts(self, outcome: str) -> list[str]:
         return [
@@ -65,23 +79,28 @@ class Person:
         ]
 
 
-def find_person(workspace: Workspace, inventory: Inventory, search: Search) -> Person:
+def find_person(workspace: Workspace, sweeper: Sweeper, search: Search) -> Person:
+    inventory, loose = sweeper.inventory, sweeper.inventory.short_ids.loosely_joined()
     state, recipients = workspace.state, workspace.required_config.recipients
     person = Person({search.user, *pseudonyms(state, "user", search.user, recipients)})
     mentions = _within_tenant(inventory, _mentions(state, inventory, person.ids), search, person)
     for key, trace in mentions.items():
         if person.ids.isdisjoint(trace.subjects):
             person.remarked_on.add(key)
-        elif not trace.is_shared(person.ids):
-            person.keys.add(key)
-            person.other_ids |= set(trace.subjects) - person.ids
-        else:
+        elif trace.is_shared(person.ids):
             (person.keys if search.include_shared else person.shared).add(key)
+        else:
+            person.other_ids |= set(trace.subjects) - person.ids
+            if key in loose:
+                person.unsure[key] = _SHORT_ID
+            else:
+                person.keys.add(key)
     _add_other_ids(inventory, search, person)
-    _add_nameless(inventory, search, person)
+    _add_nameless(inventory, sweeper.session_rows(), search, person)
     _recall_unsure(state, inventory, search, person)
     if search.include_unsure:
         person.keys |= person.unsure.keys()
+        person.presumed |= person.unsure
         person.unsure = {}
     person.remarked_on -= person.keys
     return person
@@ -91,8 +110,8 @@ def remember_unsure(state: State, inventory: Inventory, user: str, person: Perso
     """What links these to the person is about to be erased, and a second run must find them."""
     noted = {
         state.keys.fingerprint("trace", key): (why, trace.newest, trace.steps)
-        for key, why in person.unsure.items()
-        if why != _NO_TENANT and (trace := inventory.get(key))
+        for key, why in (person.unsure | person.presumed).items()
+        if why in (_OTHER_ID, _ONLY_SESSION) and (trace := inventory.get(key))
     }
     if noted:
         name = _unsure_note(state, user)
@@ -126,6 +145,7 @@ def _within_tenant(
     for key in [key for key, owner in owners.items() if not owner.tenants]:
         if search.include_unsure:
             owners[key].tenants = (search.tenant,)  # so that the request covers it
+            person.presumed[key] = _NO_TENANT
         else:
             person.unsure[key] = _NO_TENANT
     return {key: trace for key, trace in mentions.items() if search.tenant in owners[key].tenants}
@@ -143,29 +163,23 @@ def _add_other_ids(inventory: Inventory, search: Search, person: Person) -> None
         if not known.issuperset(trace.subjects):
             person.other_ids -= set(trace.subjects)
     for key, trace in others:
-        if person.other_ids.issuperset(trace.subjects) and may_be_in(search.tenant, trace):
+        if person.other_ids.issuperset(trace.subjects) and search.reaches(trace):
             person.unsure[key] = _OTHER_ID
 
 
-def _add_nameless(inventory: Inventory, search: Search, person: Person) -> None:
-    nameless = nameless_entries(inventory)
-    sessions = {session for trace in nameless.values() for session in trace.sessions}
-    own, known = set(person.keys), person.ids | person.other_ids
+def _add_nameless(
+    inventory: Inventory, session_rows: list[Trace], search: Search, person: Person
+) -> None:
+    known, own = person.ids | person.other_ids, person.keys | person.unsure.keys()
+    own -= person.partly_theirs
 
-    def is_surely_theirs(key: str, trace: Trace) -> bool:
-        return key in own and tells_its_sessions(trace, person.ids)
+    def is_theirs(key: str, trace: Trace) -> bool:
+        is_in_reach = key in own if key else search.reaches(trace)
+        return is_in_reach and known.issuperset(trace.subjects)
 
-    def may_be_theirs(key: str, trace: Trace) -> bool:
-        return key in own or (key in person.unsure and known.issuperset(trace.subjects))
-
-    surely = session_owners(inventory, sessions, is_surely_theirs)
-    possibly = session_owners(inventory, sessions, may_be_theirs)
-    for key, trace in nameless.items():
-        if not may_be_in(search.tenant, trace):
-            continue
-        if all(map(surely.get, trace.sessions)):
-            person.keys.add(key)
-        elif all(map(possibly.get, trace.sessions)):
+    named = chain(inventory.entries(), (("", row) for row in session_rows))
+    for key, trace in nameless_in_sessions(inventory, named, is_theirs):
+        if search.reaches(trace):
             person.unsure[key] = _ONLY_SESSION
 
 
@@ -175,7 +189,7 @@ def _recall_unsure(state: State, inventory: Inventory, search: Search, person: P
     for key, trace in inventory.entries() if noted else ():
         if key not in person.keys and (then := noted.get(state.keys.fingerprint("trace", key))):
             why, newest, steps = then
-            if trace.newest <= newest and trace.steps <= steps and may_be_in(search.tenant, trace):
+            if trace.newest <= newest and trace.steps <= steps and search.reaches(trace):
                 person.unsure[key] = why
 
 

@@ -40,7 +40,7 @@ class Erasures(Register):
         return [request for request in self.all() if request.user == fingerprint]
 
     def note_traces(self, request_id: str, trace_fingerprints: Iterable[str]) -> None:
-        """Remember whose these traces or sessions were, for late records that carry no user id."""
+        """Remember whose these traces were, for late records that carry no user id."""
         with self._database.transaction() as connection:
             connection.executemany(
                 "INSERT OR REPLACE INTO erased_traces VALUES (?, ?)",
@@ -48,5 +48,5 @@ class Erasures(Register):
             )
 
     def traces(self) -> dict[str, str]:
-        """The id of the request that covers each fingerprint of a trace or a session."""
+        """The id of the request that covers each fingerprint of a trace."""
         return dict(self._database.rows("SELECT trace, request FROM erased_traces"))

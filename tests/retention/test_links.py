@@ -8,7 +8,7 @@ import pytest
 import governance
 from governance.retention.sweeper import Sweeper
 from tests.retention.conftest import OLD, YOUNG
-from tests.support import read_lines, run
+from tests.support import read_lines, run, write_lines
 
 STEP = {
     "trace_id": "trace-1",
@@ -71,7 +71,7 @@ def test_any_id_of_a_trace_keeps_it(site, command):
 
 def test_a_hold_that_matches_nothing_is_pointed_out(site):
     site.write(STEP | {"timestamp": YOUNG})
-    holds = [governance.place_hold("case 7", user=user).id for user in ("alice", "Alice")]
+    holds = [governance.place_hold("case 7", user=user).id for user in ("alice", "alise")]
     assert [[id in note for id in holds] for note in site.sweep()["notes"]] == [[False, True]]
 
 
@@ -192,4 +192,42 @@ def test_their_feedback_is_found_under_any_name_for_a_user(site, remark):
 
 def test_an_id_that_erasure_cannot_place_is_reported(site):
     site.write(STEP, {"trace_id": "other", "timestamp": OLD, "prompt": "hi", "owner": "alice"})
+    exported = run("subject", "export", "--user", "alice", expect=3)
+    assert "logs/a.jsonl:2 still has this id" in exported.err
     assert "logs/a.jsonl:1 still has this id" in erase("alice", expect=3).err
+
+
+@pytest.mark.parametrize("cause", ["leftover", "hold", "no match"])
+def test_the_receipt_counts_every_problem_of_an_erasure(site, cause):
+    site.write(STEP, {"trace_id": "b", "timestamp": OLD, "owner": "alice" * (cause == "leftover")})
+    if cause == "hold":
+        governance.place_hold("case 7", user="alice")
+    report = governance.erase_subject("zed" if cause == "no match" else "alice", apply=True)
+    [receipt] = governance.Workspace.configured().state.audit.entries("erase")
+    assert receipt.data["problems"] == len(report.problems) == 1
+
+
+@pytest.mark.parametrize(
+    ("folder", "time"), [("other", OLD), ("other", YOUNG), ("logs", YOUNG)], ids=str
+)
+def test_a_short_trace_id_does_not_make_a_distant_record_theirs(site, folder, time):
+    Path("other").mkdir()
+    site.configure(stores={"other": {"path": "other"}})
+    site.retain(enforce=False)
+    run("init")
+    site.write(STEP | {"trace_id": "17"})
+    far = write_lines(f"{folder}/b.jsonl", [{"trace_id": 17, "timestamp": time, "prompt": "zed's"}])
+    exported = run("subject", "export", "--user", "alice", expect=3).out
+    assert "alice's words" in exported and "zed's" not in exported
+    assert "short id" in erase("alice", expect=3).err
+    site.sweep()
+    assert len(read_lines(far)) == 1
+    erase("alice", "--include-unsure")
+    assert read_lines(far) == site.traces() == []
+
+
+def test_a_long_trace_id_joins_records_however_distant(site):
+    id = "4f9a2c71d03a6b5c"
+    site.write(STEP | {"trace_id": id}, {"trace_id": id, "timestamp": YOUNG, "prompt": "more"})
+    erase("alice")
+    assert site.traces() == []

@@ -78,47 +78,87 @@ def test_a_request_that_comes_before_the_logs_erases_them_when_they_arrive(site)
     erase("--apply", expect=3)
     site.write(step("late", uid=ANN), step("nameless"), step("new", FUTURE, "other", uid=ANN))
     site.sweep()
-    assert site.traces() == ["new"]
+    assert site.traces() == ["nameless", "new"]
 
 
-def test_what_names_no_user_goes_with_a_session_that_is_theirs_alone(site):
+def test_what_only_shares_their_session_goes_only_when_it_is_included(site):
     shared = "session-of-two-77"
     staying = [
         step("his", session=shared, uid=BOB),
         step("either", session=shared),
         step(None, session=shared),
         step("a stranger's", session="session-of-nobody-3"),
+        step("another tenant's", tenant="globex"),
+        step(None, tenant="globex"),
     ]
-    hers = [step("hers", uid=ANN), step("hers too", session=shared, uid=ANN), step("a"), step(None)]
-    site.write(*hers, *staying)
-    run("feedback", "add", SESSION, "--rating", "1", "--message", "about her")
-    exported = run("subject", "export", "--user", ANN, expect=3).json
-    assert sum(len(one["records"]) for one in exported["conversations"]) == len(hers)
-    assert len(exported["attached_feedback"]) == 1
+    named = [step("hers", uid=ANN, tenant="acme"), step("hers too", session=shared, uid=ANN)]
+    nameless = [step("a", tenant="acme"), step(None)]
+    site.write(*named, *nameless, *staying)
 
-    assert erase("--apply").json["traces"]["deleted"] == 3
-    assert read_lines("logs/a.jsonl") == staying
-    assert run("feedback", "list", "--json").json["feedback"] == []
+    def exported(*options):
+        data = run("subject", "export", "--user", ANN, *options, expect=3).json
+        return sum(len(one["records"]) for one in data["conversations"])
 
-    site.write(step("late"), step(None), step("afterwards", FUTURE))
-    assert site.sweep()["problems"] == []
-    assert site.traces() == ["afterwards"]
-
-
-def test_a_hold_on_the_person_keeps_their_nameless_records_until_its_release(site):
-    site.write(step(None, uid=ANN), step("nameless"), step(None))
-    hold = run("hold", "add", "--user", ANN, "--reason", "case 7").out.strip()
-    erase("--apply", expect=3)
+    assert (exported(), exported("--include-unsure")) == (2, 4)
+    assert "only share a session" in erase("--apply", expect=3).err
     site.sweep(expect=3)
-    assert len(site.traces()) == 3
+    assert read_lines("logs/a.jsonl") == nameless + staying
+    erase("--apply", "--include-unsure")
+    assert read_lines("logs/a.jsonl") == staying
+
+    late = [step("late"), step(None), step("timeless", "01/05/2027 10:00")]
+    site.write(*late)
+    site.sweep(expect=3)
+    assert read_lines("logs/a.jsonl") == late
+
+
+@pytest.mark.parametrize("held", [ANN, "ann@example.org"])
+def test_a_hold_keeps_their_nameless_records_after_the_named_ones_have_gone(site, held):
+    site.write(step("hers", OLD, uid=ANN, email="ann@example.org"), step("nameless"), step(None))
+    hold = run("hold", "add", "--user", held, "--since", "2026-12-01", "--reason=7").out.strip()
+    said = erase("--apply", "--include-unsure", expect=3).err
+    assert "first sweep after" in said and "erase again" in said
+    site.sweep(expect=3)
+    assert site.traces() == ["nameless", None]
     run("hold", "release", hold)
-    site.sweep(expect=None)
+    site.sweep(expect=3)
+    assert site.traces() == [None]
+    erase("--apply", "--include-unsure")
     assert site.traces() == []
+
+
+def test_a_hold_that_comes_between_two_runs_keeps_what_was_unsure(site):
+    site.write(step("hers", uid=ANN), step("nameless"), step(None))
+    erase("--apply", expect=3)
+    run("hold", "add", "--user", ANN, "--reason", "case 7")
+    erase("--apply", "--include-unsure", expect=3)
+    assert site.traces() == ["nameless", None]
+
+
+def test_a_held_record_with_no_tenant_and_no_trace_needs_another_run(site):
+    site.write(step(None, uid=ANN))
+    options = ("--apply", "--tenant", "acme", "--include-unsure")
+    hold = run("hold", "add", "--user", ANN, "--reason", "case 7").out.strip()
+    [problem] = erase(*options, expect=3).json["problems"]
+    assert "erase again" in problem
+    run("hold", "release", hold)
+    erase(*options)
+    assert site.traces() == []
+
+
+def test_a_deferred_erasure_keeps_them_out_of_exports_but_not_out_of_sight(site):
+    site.write(step("hers", uid=ANN), step("held too", session=2, uid=BOB), feedback("hers"))
+    run("hold", "add", "--since", "2026-01-01", "--reason", "case 7")
+    erase("--apply", expect=3)
+    report = run("sanitize", "logs", "--role", "admin", "-o", "copy", "--json").json
+    assert [one["trace_id"] for one in read_lines("copy/a.jsonl")] == ["held too"]
+    assert sum(report["left_out"].values()) == 2
+    assert "Hello" in run("show", "logs", "--trace", "hers", "--role", "admin").out
 
 
 def test_erasing_a_shared_trace_does_not_make_its_session_theirs(site):
     site.write(step("both", uid=ANN), step("both", uid=BOB), step("either"))
-    erase("--apply", "--include-shared", expect=3)
+    erase("--apply", "--include-shared", "--include-unsure")
     site.sweep()
     assert site.traces() == ["either"]
 
@@ -126,8 +166,7 @@ def test_erasing_a_shared_trace_does_not_make_its_session_theirs(site):
 @pytest.mark.parametrize(
     ("sure", "unsure", "options", "why"),
     [
-        ({"session": "default"}, {"session": "default"}, [], "name no user"),
-        ({"session": "17"}, {"session": "17"}, [], "name no user"),
+        ({}, {}, [], "name no user"),
         ({"tenant": "acme"}, {"uid": ANN}, ["--tenant", "acme"], "name no tenant"),
         ({"email": "ann@example.org"}, {"email": "ann@example.org"}, [], "another id"),
     ],
@@ -222,16 +261,16 @@ def test_erasure_reaches_a_copy_by_pseudonym_and_names_past_exports(copies):
     assert [record["traceId"] for record in read_lines("copy/a.jsonl")] == ["his"]
 
 
-def test_their_session_is_followed_into_a_copy(site):
+def test_a_session_is_no_more_proof_in_a_copy(site):
     site.write(step("hers", uid=ANN), step("nameless"), step(None), step("his", YOUNG, 2, BOB))
     run("sanitize", "logs", "--role", "external", "-o", "copy")
     site.configure(stores={"copy": {"path": "copy", "sanitized": {}}})
     run("init")
-    erase("--apply")
-    assert site.traces() == [one["trace_id"] for one in read_lines("copy/a.jsonl")] == ["his"]
-    site.write(step("late"))
-    site.sweep()
-    assert site.traces() == []
+    site.write()
+    erase("--apply", expect=3)
+    assert [one.get("trace_id") for one in read_lines("copy/a.jsonl")] == ["nameless", None, "his"]
+    erase("--apply", "--include-unsure")
+    assert [one["trace_id"] for one in read_lines("copy/a.jsonl")] == ["his"]
 
 
 def test_a_copy_in_which_a_hold_keeps_them_is_not_listed_as_erased(copies):
@@ -278,6 +317,27 @@ def test_a_subject_export_has_their_words_and_no_one_elses_ids_or_secrets(site):
         )
     assert "<script>" not in page
     run("subject", "export", "--user", "nobody", expect=2)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"metadata": {"system_prompt": "No refunds", "seat": "4A"}},
+        {"config": json.dumps({"systemInstruction": {"text": "No refunds"}, "seat": "4A"})},
+        {"log": [{"role": "system", "content": "No refunds"}, {"role": "user", "content": "4A"}]},
+    ],
+    ids=["metadata", "in a string", "by role"],
+)
+def test_a_subject_export_has_no_system_prompt_wherever_it_lies(site, more):
+    site.write(step("hers", uid=ANN, **more))
+    exported = run("subject", "export", "--user", ANN).out
+    assert "4A" in exported and "refunds" not in exported
+
+
+def test_a_subject_export_is_not_written_into_a_store(site):
+    site.write(step("hers", uid=ANN))
+    assert "store logs" in run("subject", "export", "--user", ANN, "-o", "logs/a/b", expect=2).err
+    assert not Path("logs/a").exists()
 
 
 def test_a_subject_export_has_only_the_names_that_were_in_the_conversation(site):

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from databases import EVENTS, NEW, Db
+from databases import EVENTS, NEW, OLD, Db
 
 from tests.support import run
 
@@ -53,7 +53,8 @@ def test_a_session_row_goes_after_the_remarks_on_it(db: Db) -> None:
     db.add("votes", ("session-4f9a2c71",), ("session-4f9a2c72",))
     chats = {"kind": "sessions", "session": "id", "user": "user_id", "tenant": "org"}
     configure(db, EVENTS | {"chats": chats, "votes": {"kind": "feedback", "session": "chat"}})
-    erase("--tenant", "a")
+    erase("--tenant", "a", expect=3)
+    erase("--tenant", "a", "--include-unsure")
     assert db.column("chats", "id") == db.column("votes", "chat") == ["session-4f9a2c72"]
 
 
@@ -71,6 +72,9 @@ def test_every_other_column_with_the_id_is_reported(db: Db) -> None:
     db.run('CREATE TABLE "order" (buyer text, details jsonb, remark text)')
     db.add('"order"', (ANN, json.dumps({"for": [ANN]}), BOB), (BOB, "{}", f'"{ANN.upper()}"'))
     configure(db, EVENTS)
+    unexported = run("subject", "export", "--user", ANN, expect=3).err
+    assert "events.body" in unexported and "order.buyer" in unexported
+    assert "events.uid" not in unexported
     places = sorted(problem.split()[2] for problem in erase(expect=3))
     assert places == ["events.body", "order.buyer", "order.details"]
     assert len(db.column('"order"', "buyer")) == 2
@@ -97,10 +101,42 @@ def test_rows_with_only_a_session_of_theirs(db: Db) -> None:
         ("a", NEW, ANN, hers), ("c", NEW, None, hers), (None, NEW, None, hers), *staying
     )
     configure(db, {"events": EVENTS["events"] | {"session": "body"}})
-    exported = run("subject", "export", "--user", ANN, expect=3).json
+    exported = run("subject", "export", "--user", ANN, "--include-unsure", expect=3).json
     assert len(exported["conversations"][0]["records"]) == 3
-    erase()
+    erase(expect=3)
+    assert len(db.rows("SELECT * FROM events")) == 4
+    erase("--include-unsure")
     assert db.rows("SELECT * FROM events") == staying
+
+
+@pytest.fixture
+def owned(db: Db) -> Db:
+    """Each run names its own user, if any, and each chat its owner."""
+    db.run("CREATE TABLE chats (id text PRIMARY KEY, owner text)")
+    db.create_events()
+    db.add("chats", ("his", BOB), ("his too", BOB), ("hers", ANN))
+    chats = {"kind": "sessions", "session": "id", "user": "owner"}
+    configure(db, {"events": EVENTS["events"] | {"session": "body"}, "chats": chats})
+    return db
+
+
+def test_a_session_that_someone_else_owns_is_never_theirs(owned: Db) -> None:
+    his = ("b", NEW, None, "his")
+    hers = [("a", NEW, ANN, "his"), ("c", NEW, ANN, "his too"), ("d", NEW, None, "hers")]
+    owned.add("events", his, *hers)
+    run("subject", "export", "--user", ANN, "--include-unsure")
+    erase("--include-unsure")
+    assert owned.rows("SELECT * FROM events") == [his]
+    assert sorted(owned.column("chats", "id")) == ["his", "his too"]
+
+
+def test_a_hold_on_its_owner_keeps_a_session_from_a_sweep(owned: Db) -> None:
+    his = ("b", OLD, None, "his")
+    owned.add("events", his, ("a", OLD, ANN, "his too"), ("c", OLD, ANN, "hers"))
+    run("hold", "add", "--user", BOB, "--reason", "case 7")
+    run("sweep", "--apply", "--now", "2027-01-01")
+    assert owned.rows("SELECT * FROM events") == [his]
+    assert sorted(owned.column("chats", "id")) == ["his", "his too"]
 
 
 def test_a_subject_export_has_no_reviewers_words(db: Db) -> None:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from governance.errors import Busy, StoreError
 from governance.stores.base import Confirm, Order, Removal
-from governance.stores.sql import database
+from governance.stores.sql import database, session_row_key
 from governance.stores.sql.authors import anonymize
 from governance.stores.sql.references import References
 from governance.stores.sql.sessions import Sessions
@@ -107,6 +107,7 @@ class Remover:
             keys = keys - changed - pinned.keys()
             selection = self._ledger.select(keys)
         sessions = self._sessions.of(selection)
+        sessions = {one for one in sessions if one and session_row_key(one) not in spared}
         deleted = sum(
             self._db.run(table.sql.delete().where(table.within(selection))).rowcount
             for table in holding_rows(self._tables)

@@ -9,34 +9,49 @@ import sqlalchemy as sa
 from governance.errors import Busy, StoreError
 from governance.stores.base import is_telling
 from governance.stores.sql.catalog import TableInfo
-from governance.stores.sql.database import Database, Test
+from governance.stores.sql.database import Database, Query, Test
 from governance.stores.sql.proposal.columns import AUTHOR
 from governance.stores.sql.proposal.samples import snake
+from governance.stores.sql.tables import Selection, Table
 
 _ABOUT_A_USER = re.compile(rf"(.*_)?({'|'.join(AUTHOR)}|owner(_id)?)")
 
 
-def leftovers(db: Database, user: str, ignored: Collection[str]) -> Iterator[str]:
+def leftovers(
+    db: Database, user: str, ignored: Collection[str], mapped: Collection[Table], placed: Selection
+) -> Iterator[str]:
+    """In the `mapped` tables, it passes over the `placed` rows and the user's own sessions."""
+    sources = {table.name: _unplaced(table, user, placed) for table in mapped}
     with db.reading():
         tables = db.catalog().tables
     for table, info in tables.items():
         try:
-            columns = _columns_with(db, table, info, user)
+            whole = sa.select().select_from(sa.table(sa.quoted_name(table, True)))
+            columns = _columns_with(db, table, info, user, sources.get(table, whole))
         except (Busy, StoreError):
             if table not in ignored:
                 yield (
                     f"{db.label}: table {table} is locked or not readable, so it was not searched "
-                    "for this id; erase again once it is readable, or list it under `ignore`"
+                    "for this id; run this again once it is readable, or list it under `ignore`"
                 )
             continue
         for column in columns:
             yield (
                 f"{db.label}: {table}.{column} still has this id; "
-                "map it as a `user` or `author` and erase again, or remove those rows yourself"
+                "map it as a `user` or `author` and run this again, or see to those rows yourself"
             )
 
 
-def _columns_with(db: Database, table: str, info: TableInfo, user: str) -> list[str]:
+def _unplaced(table: Table, user: str, placed: Selection) -> Query:
+    if table.mapping.kind == "sessions":
+        owners = (sa.cast(table.id(one), sa.Text) == user for one in table.mapping.user)
+        is_placed = sa.or_(sa.false(), *owners)
+    else:
+        is_placed = table.within(placed)
+    return sa.select().select_from(table.sql).where(sa.case((is_placed, 1), else_=0) == 0)
+
+
+def _columns_with(db: Database, table: str, info: TableInfo, user: str, rows: Query) -> list[str]:
     """A number or a short id may be anything, so it counts only in a column named for users."""
     names = [
         name
@@ -50,7 +65,7 @@ def _columns_with(db: Database, table: str, info: TableInfo, user: str) -> list[
         return []
     found = (sa.func.count(sa.case((_has(name, user), 1))) for name in names)
     with db.reading():
-        counts = db.run(sa.select(*found).select_from(sa.table(sa.quoted_name(table, True)))).one()
+        counts = db.run(rows.add_columns(*found)).one()
     return [name for name, count in zip(names, counts, strict=True) if count]
 
 

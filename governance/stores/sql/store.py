@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -19,7 +19,7 @@ from governance.stores.sql.references import References
 from governance.stores.sql.removing import Remover
 from governance.stores.sql.search import leftovers
 from governance.stores.sql.survey import Survey
-from governance.stores.sql.tables import Table, bind_tables, holding_rows
+from governance.stores.sql.tables import Selection, Table, bind_tables, holding_rows
 from governance.stores.sql.unused_sessions import UnusedSessions
 
 
@@ -77,9 +77,20 @@ class SqlStore:
         self._unused.remove(order.keys, confirm, removal)
         return removal
 
-    def leftovers(self, user: str) -> list[str]:
-        """Each column, in any table, that has this id."""
-        return list(leftovers(self._db, user, self._mapping.ignore))
+    def owned_sessions(self) -> list[Facts]:
+        """The session rows that name a user and have records."""
+        self._surveyed()
+        return self._unused.in_use()
+
+    def leftovers(self, user: str, placed: Set[str] | None = None) -> list[str]:
+        """Each column, in any table, that has this id outside the rows under the `placed` keys."""
+        tables: Collection[Table] = ()
+        selection = Selection()
+        if placed is not None:
+            survey, references = self._surveyed()
+            tables = references.children_first()
+            selection = survey.ledger.select(placed & survey.ledger.entries.keys())
+        return list(leftovers(self._db, user, self._mapping.ignore, tables, selection))
 
     def rows(self, keys: Set[str]) -> Iterator[tuple[str, Row]]:
         """Each row under these keys, with its key."""

@@ -39,6 +39,11 @@ class UnusedSessions:
             self._seen = dict(self._rows())
         return list(self._seen.values())
 
+    def in_use(self) -> list[Facts]:
+        """The other rows that name a user, which go with their last record."""
+        with self._db.reading():
+            return [facts for _, facts in self._rows(used=True)]
+
     def remove(self, keys: Set[str], confirm: Confirm, removal: Removal) -> None:
         """Call it after the traces have gone, since a remark on a session may refer to its row."""
         if not (due := {row for row in self._seen if row.key in keys}):
@@ -70,7 +75,7 @@ class UnusedSessions:
         delete = table.sql.delete().where(*this, *self._references.unreferred(table))
         return self._db.run(delete).rowcount > 0
 
-    def _rows(self) -> Iterator[tuple[_Row, Facts]]:
+    def _rows(self, used: bool = False) -> Iterator[tuple[_Row, Facts]]:
         if not self._tables:
             return
         in_use = {link_id(raw) for table in self._members for raw in session_ids(table)}
@@ -79,7 +84,7 @@ class UnusedSessions:
             fields = (mapping.session, mapping.tenant, *mapping.user, *mapping.time)
             query = sa.select(*(table.id(one).label(None) for one in fields)).select_from(table.sql)
             for id, tenant, *rest in self._db.stream(query):
-                if not (session := link_id(id)) or session in in_use:
+                if not (session := link_id(id)) or (session in in_use) != used:
                     continue
                 users, stated = tuple(rest[: len(mapping.user)]), rest[len(mapping.user) :]
                 times = filter(None, (read_time(time, self._zone) for time in stated))
