@@ -158,7 +158,9 @@ class _Erasure:
         """One that erases all that is theirs now, whatever its time, and no one else's."""
         judge, earlier = self._sweeper.judge(), {one.id for one in self._earlier}
         traces = {trace: id for trace, id in judge.erased_traces.items() if id in earlier}
-        traces |= {judge.fingerprint("trace", key): request.id for key in self._person.keys}
+        for key in self._person.keys:
+            if trace := self._sweeper.inventory.get(key):
+                traces |= dict.fromkeys(judge.marks(key, trace), request.id)
         timeless = [
             replace(request, user=judge.fingerprint("user", id), at=inf)
             for id in self._person.ids | self._further_ids()

@@ -7,6 +7,7 @@ from functools import cached_property
 from governance.formats.traces import Trace
 from governance.retention.held_people import HeldPeople
 from governance.retention.rule import Rule, Verdict
+from governance.retention.short_ids import days_of
 from governance.state import ErasureRequest, Hold
 from governance.stores.base import UNTRACED
 
@@ -80,6 +81,11 @@ class Judge:
                 return request.id
         return None
 
+    def marks(self, key: str, trace: Trace) -> list[str]:
+        """The fingerprints by which `erased_traces` is to know a trace again."""
+        days = {day + step for day in days_of(key, trace) for step in (-1, 0, 1)}
+        return [self.fingerprint("trace", key), *(self._day_mark(key, day) for day in days)]
+
     def erased_authors(self, authors: Iterable[str], trace: Trace, written: float) -> set[str]:
         """Those of a trace's reviewers who have asked to be erased since it began."""
         return {
@@ -111,8 +117,14 @@ class Judge:
         if trace.subjects and key not in self.unfinished:
             users = {self.fingerprint("user", id) for id in trace.subjects}
             return any(request.user in users for request in requests)
+        days = [] if key in self.unfinished else days_of(key, trace)
+        if not all(self._day_mark(key, day) in self.erased_traces for day in days):
+            return False
         began = trace.oldest if trace.oldest <= trace.newest else 0
         return any(began <= request.at + _CLOCK_SLACK for request in requests)
+
+    def _day_mark(self, key: str, day: int) -> str:
+        return self.fingerprint("trace day", f"{day} {key}")
 
     def _is_remnant(self, key: str, trace: Trace) -> bool:
         """What is left of a trace may lack the record that named its tenant, or all its steps."""

@@ -6,7 +6,16 @@ from governance.formats.facts import Facts
 from governance.formats.traces import Trace
 
 _SHORTEST_UNIQUE_ID = 12
-_LONGEST_GAP = 24 * 3600
+_DAY = 24 * 3600
+
+
+def days_of(id: str, trace: Trace) -> list[int]:
+    """The first and last day of a trace with a short id, by which to know it from its namesakes."""
+    if len(id) >= _SHORTEST_UNIQUE_ID or not trace.steps:
+        return []
+    if trace.oldest > trace.newest:
+        return [0]
+    return [int(time // _DAY) for time in (trace.oldest, trace.newest)]
 
 
 class ShortIds:
@@ -36,4 +45,4 @@ def _is_near(part: Trace, named: Trace | None) -> bool:
         return False
     if named.oldest > named.newest:  # no time to compare with
         return True
-    return named.oldest - _LONGEST_GAP <= part.oldest and part.newest <= named.newest + _LONGEST_GAP
+    return named.oldest - _DAY <= part.oldest and part.newest <= named.newest + _DAY

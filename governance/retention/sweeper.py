@@ -158,7 +158,7 @@ class Sweeper:
             trace = self.inventory.get(key) if verdict.fate != "live" else None
             is_trace = trace and trace.steps and not key.startswith(UNTRACED)
             if trace and is_trace and (request := judge.erasure(key, trace)):
-                noted.setdefault(request, []).append(judge.fingerprint("trace", key))
+                noted.setdefault(request, []).extend(judge.marks(key, trace))
         for request, traces in noted.items():
             self._state.erasures.note_traces(request, traces)
 

@@ -226,6 +226,16 @@ def test_a_short_trace_id_does_not_make_a_distant_record_theirs(site, folder, ti
     assert read_lines(far) == site.traces() == []
 
 
+@pytest.mark.parametrize(("time", "left"), [(OLD, []), (YOUNG, ["17"])])
+def test_an_erased_short_id_takes_late_records_only_from_its_own_days(site, time, left):
+    site.retain(enforce=False)
+    site.write(STEP | {"trace_id": "17"})
+    erase("alice")
+    site.write({"trace_id": "17", "timestamp": time, "prompt": "hi"})
+    site.sweep()
+    assert site.traces() == left
+
+
 def test_a_long_trace_id_joins_records_however_distant(site):
     id = "4f9a2c71d03a6b5c"
     site.write(STEP | {"trace_id": id}, {"trace_id": id, "timestamp": YOUNG, "prompt": "more"})
