@@ -15,6 +15,8 @@ PathLike = str | os.PathLike[str]
 STANDARD = "-"
 OWN_PREFIX = ".governance"
 """Starts the name of each file and folder that we keep among the user's."""
+STORE_MARK = f"{OWN_PREFIX}-store"
+"""The file by which `init` ties a folder to a state."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ def remote(url: str) -> tuple[Any, str]:
     """The fsspec file system of a URL, and the path within it."""
     import fsspec
 
+    scheme = url.partition(":")[0]
+    if scheme.startswith("postgres"):
+        raise GovernanceError(
+            "a PostgreSQL database can be swept and erased from (`governance init URL`), but not "
+            "exported or scanned; write its rows to a file and give that, as with "
+            """psql -Atc 'SELECT row_to_json(t) FROM traces t' > traces.jsonl"""
+        )
+    if scheme.startswith("sqlite"):
+        raise GovernanceError("give the path of the SQLite file, without sqlite:///")
     try:
         return fsspec.url_to_fs(url, use_listings_cache=False)  # type: ignore[no-any-return]
     except ImportError:
@@ -61,9 +72,7 @@ def remote(url: str) -> tuple[Any, str]:
             'this needs its fsspec package; for S3, in your clone run: pip install ".[s3]"'
         ) from None
     except ValueError:
-        raise GovernanceError(
-            f"{url.partition(':')[0]}:// is not a known kind of storage"
-        ) from None
+        raise GovernanceError(f"{scheme}:// is not a known kind of storage") from None
 
 
 def storage_errors() -> tuple[type[Exception], ...]:
@@ -93,6 +102,20 @@ def is_folder(location: str) -> bool:
         storage, path = remote(location)
         return bool(storage.isdir(path))
     return location != STANDARD and Path(location).is_dir()
+
+
+def touches_a_store(location: str) -> bool:
+    """Whether it lies in a marked folder, or is a local folder that holds one."""
+    if location == STANDARD or location.startswith(("http://", "https://")):
+        return False
+    if is_remote(location):
+        storage, path = remote(location)
+        folders = PurePosixPath(path, STORE_MARK).parents
+        return any(storage.isfile(str(folder / STORE_MARK)) for folder in folders if folder.name)
+    above = Path(os.path.realpath(location), STORE_MARK).parents
+    return any(os.path.lexists(folder / STORE_MARK) for folder in above) or any(
+        STORE_MARK in files for _, _, files in os.walk(location)
+    )
 
 
 def list_inputs(locations: Sequence[str], skip: Path | None = None) -> list[InputFile]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_args
+from zoneinfo import available_timezones
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -83,6 +84,11 @@ class Source:
             case "literal_error" | "enum" if given is not None:
                 known = re.findall(r"[\w.-]+", problem["ctx"]["expected"].replace(" or ", " "))
                 cause = f'unknown value "{given}"{suggest(given, known)}'
+                if given in known:
+                    cause = f"write {given} without quotes"
+            case "zoneinfo_str" if given is not None:
+                hint = _nearest(given, available_timezones()) or "; write it like Europe/Berlin"
+                cause = f'unknown time zone "{given}"{hint}'
             case "value_error":
                 cause = str(problem["ctx"]["error"])
             case _ if given is None:
@@ -99,9 +105,15 @@ class Source:
 def suggest(given: object, known: Iterable[str]) -> str:
     """The end of an error message: the nearest known word, or else all of them."""
     known = list(known)
-    if close := get_close_matches(str(given), known, n=1):
-        return f'; did you mean "{close[0]}"?'
-    return f"; choose from {', '.join(known)}" if known else ""
+    if not known:
+        return ""
+    return _nearest(given, known) or f"; choose from {', '.join(known)}"
+
+
+def _nearest(given: object, known: Iterable[str]) -> str:
+    spellings = {word.lower(): word for word in known}
+    close = get_close_matches(str(given).lower(), spellings, n=1)
+    return f'; did you mean "{spellings[close[0]]}"?' if close else ""
 
 
 def load_model(path: Path, model: type[M]) -> M:

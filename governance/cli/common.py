@@ -4,13 +4,15 @@ import json
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from governance.errors import GovernanceError
 
@@ -55,9 +57,25 @@ SchedulerOption = Annotated[
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would keep the last of `--user a --user b`, and drop the first unsaid."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            takes_one = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
+            if takes_one and times > 1:
+                ctx.fail(f"{option.opts[-1]} takes one value, but is given {times} times.")
+        return super().parse_args(ctx, args)
+
+
+class _Group(typer.Typer):
+    def command(self, name: str | None = None, **settings: Any) -> Any:
+        return super().command(name, cls=_Command, **settings)
+
+
 def group(help: str) -> typer.Typer:
     """A group of commands, without Rich: it is slow to load, and its tracebacks print locals."""
-    return typer.Typer(
+    return _Group(
         help=help,
         no_args_is_help=True,
         add_completion=False,
