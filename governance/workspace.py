@@ -8,7 +8,7 @@ from pathlib import Path
 from governance.config import Config, find_config, open_state, require_config
 from governance.errors import GovernanceError
 from governance.formats.catalog import Catalog, shipped_catalog
-from governance.locations import PathLike, comparable
+from governance.locations import STORE_MARK, PathLike, comparable, touches_a_store
 from governance.policy import Policy, load_policy
 from governance.policy.loading import shipped_policies
 from governance.policy.reader import Reader, Use, authorize
@@ -105,6 +105,13 @@ class Workspace:
         ]
 
     def check_markings(self, reader: Reader, inputs: Sequence[str]) -> None:
+        """Only a store's config knows its markings, so a store is not read without one."""
+        if not self.config and any(map(touches_a_store, inputs)):
+            raise GovernanceError(
+                "the input is in a configured store, whose TTL, markings, keys and export register "
+                "would not apply, since no config is found here; give --config, or set "
+                f"GOVERNANCE_CONFIG. If it is only a copy of a store, remove its {STORE_MARK}"
+            )
         for name in self.stores_of(inputs):
             reader.require_markings(
                 f"the store {name}", self.required_config.spec.stores[name].markings

@@ -61,7 +61,7 @@ def sanitize(
     ] = None,
     overwrite: Annotated[
         bool,
-        typer.Option("--overwrite", help="Replace a file, or an export that has since changed."),
+        typer.Option("--overwrite", help="Replace a file, a changed export, or another reader's."),
     ] = False,
     policy: PolicyOption = None,
     profile: ProfileOption = None,
@@ -112,7 +112,7 @@ def sanitize(
 
 
 def _summarize(report: "ExportReport", out: str) -> None:
-    from governance.sanitize.selection import NO_TIME
+    from governance.sanitize.selection import NO_TIME, NOT_SELECTED
 
     records, files = count(report.records, "record"), count(len(report.files), "file")
     say(f"Wrote {records} in {files} to {out} for {report.role}.")
@@ -122,6 +122,11 @@ def _summarize(report: "ExportReport", out: str) -> None:
     _list_counts("Fields", dict(by_action.most_common()))
     _list_counts("Replaced in text", report.findings)
     _list_counts("Records left out", report.left_out)
+    if NOT_SELECTED in report.left_out and not report.records:
+        say(
+            "warning: the export is empty, since no trace matches --agent, --since and --until"
+            " as given. An agent's id must match exactly."
+        )
     if NO_TIME in report.left_out:
         say("--since and --until take no trace without a time; `governance scan` lists the fields.")
     _list_counts("Unclassified fields", report.unclassified)

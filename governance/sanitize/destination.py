@@ -16,7 +16,15 @@ from filelock import FileLock, Timeout
 
 from governance.errors import Busy, GovernanceError
 from governance.formats.catalog import is_manifest
-from governance.locations import OWN_PREFIX, STANDARD, comparable, is_folder, is_remote, remote
+from governance.locations import (
+    OWN_PREFIX,
+    STANDARD,
+    STORE_MARK,
+    comparable,
+    is_folder,
+    is_remote,
+    remote,
+)
 
 MANIFEST = "manifest.json"
 
@@ -40,9 +48,18 @@ class Hashed(io.RawIOBase):
 
 
 class Destination:
-    """A folder if `out` is one, ends in a slash or has no extension. `-` is standard output."""
+    """A folder if `out` is one, ends in a slash or has no extension. `-` is standard output.
 
-    def __init__(self, out: str, inputs: Sequence[str], overwrite: bool) -> None:
+    `made_for` is what the manifest of an earlier export must say, for it to be replaced unasked.
+    """
+
+    def __init__(
+        self,
+        out: str,
+        inputs: Sequence[str],
+        overwrite: bool,
+        made_for: Mapping[str, str | None] | None = None,
+    ) -> None:
         self.out, self.path = out, Path(os.path.realpath(out))
         self.kind: Literal["stream", "file", "folder"] = "file"
         if out == STANDARD or (
@@ -61,7 +78,7 @@ class Destination:
                 f"several files cannot go into one; give a folder, as in -o {out}/"
             )
         self._refuse_inputs(inputs)
-        self._refuse_other_data(overwrite)
+        self._refuse_other_data(overwrite, made_for or {})
 
     @property
     def manifest_path(self) -> Path:
@@ -127,7 +144,7 @@ class Destination:
             if self.path.exists():
                 if self.path.is_dir():
                     shutil.copymode(self.path, new)
-                    for mark in self.path.glob(f"{OWN_PREFIX}-store"):
+                    for mark in self.path.glob(STORE_MARK):
                         shutil.copy(mark, new)
                 self.path.rename(old)
             new.rename(self.path)
@@ -173,19 +190,25 @@ class Destination:
             if around or source.startswith(own) or source == comparable(str(self.manifest_path)):
                 raise GovernanceError(f"{self.out} would overwrite the input; choose another place")
 
-    def _refuse_other_data(self, overwrite: bool) -> None:
+    def _refuse_other_data(self, overwrite: bool, made_for: Mapping[str, str | None]) -> None:
         """Replacing a folder removes all that it holds, so that must all be an earlier export's."""
         sizes, manifest = self._present()
-        written = {}
+        written, differing = {}, []
         with suppress(ValueError, TypeError, KeyError):
             if is_manifest(earlier := json.loads(manifest)):
                 written = {entry["name"]: entry["bytes"] for entry in earlier["files"]}
+                differing = [key for key, value in made_for.items() if earlier.get(key) != value]
                 del sizes[self.manifest_path.name]
         if self.kind == "folder" and (sizes.keys() - written.keys() or self.path.is_file()):
             raise GovernanceError(f"{self.out} holds other files; give a new or empty folder")
-        if not overwrite and any(
-            size not in (0, written.get(name)) for name, size in sizes.items()
-        ):
+        if overwrite:
+            return
+        if differing:
+            raise GovernanceError(
+                f"{self.out} holds an export for another {' and '.join(differing)}; "
+                "choose another name, or add --overwrite"
+            )
+        if any(size not in (0, written.get(name)) for name, size in sizes.items()):
             raise GovernanceError(
                 f"{self.out} holds other data; choose another name, or add --overwrite"
             )

@@ -59,8 +59,11 @@ class _Outcome:
 def export(
     engine: Engine, state: State, request: ExportRequest, progress: Progress
 ) -> ExportReport:
+    if request.delete_by is not None and request.delete_by < time.time():
+        raise GovernanceError("--delete-by is in the past; give a later date, or say 30d")
+    made_for = {"role": engine.reader.name, "recipient": request.recipient}
     try:
-        destination = Destination(request.out, request.inputs, request.overwrite)
+        destination = Destination(request.out, request.inputs, request.overwrite, made_for)
         files = list_inputs(request.inputs, skip=destination.path)
         shapes = ShapeCheck(destination)
         if len(files) > 1:

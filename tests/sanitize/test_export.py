@@ -28,7 +28,7 @@ def test_a_folder_is_mirrored_with_a_manifest_and_registered():
     write_lines("logs/2026/a.jsonl", [event("t1", odd="x")])
     Path("logs/b.jsonl.gz").write_bytes(gzip.compress(EVENTS.read_bytes()))
     Path("logs/notes.txt").write_text("Call Wren about these.\n")
-    options = ["--recipient", "acme", "--purpose", "ticket 7", "--delete-by", "2020-01-31"]
+    options = ["--recipient", "acme", "--purpose", "ticket 7", "--delete-by", "30d"]
     result = export("logs", "-o", "out", *options)
 
     assert files_in("out") == ["2026/a.jsonl", "b.jsonl.gz", "manifest.json"]
@@ -107,6 +107,39 @@ def test_only_an_earlier_export_is_replaced_unasked():
     export(EVENTS, "-o", "raw.jsonl", "--overwrite")
     assert "other files" in export(EVENTS, "-o", "out", "--overwrite", expect=2).err
     assert Path("out/mine.txt").exists()
+
+
+@pytest.mark.parametrize("out", ["out", "one.jsonl"])
+@pytest.mark.parametrize(
+    ("role", "options"),
+    [("admin", ["--recipient", "acme"]), ("external", ["--recipient", "globex"]), ("external", [])],
+)
+def test_another_readers_export_is_not_replaced_unasked(out, role, options):
+    export(EVENTS, "-o", out, "--recipient", "acme")
+    before = {name: Path(name).read_bytes() for name in files_in(".")}
+    assert "for another" in export(EVENTS, "-o", out, *options, role=role, expect=2).err
+    assert {name: Path(name).read_bytes() for name in files_in(".")} == before
+    export(EVENTS, "-o", out, *options, "--overwrite", role=role)
+
+
+@pytest.mark.parametrize("given", [".", "a.jsonl", "..", "../.."])
+def test_a_store_is_not_read_without_its_config(given, monkeypatch):
+    write_lines("site/logs/day/a.jsonl", [event("t1")])
+    monkeypatch.chdir("site")
+    run("init", "logs")
+    monkeypatch.chdir("logs/day")
+    assert "--config" in export(given, "-o", "../../../out", expect=2).err
+    assert "--config" in run("show", given, "--trace", "t1", "--role", "admin", expect=2).err
+    assert "expired 1" in export("a.jsonl", "--config", "../..").err
+
+
+def test_an_empty_selection_is_explained():
+    assert "no trace matches --agent" in export(EVENTS, "--agent", "typo").err
+
+
+def test_a_copy_cannot_be_due_before_it_is_made():
+    assert "in the past" in export(EVENTS, "-o", "out", "--delete-by", "2020-01-31", expect=2).err
+    assert not Path("out").exists()
 
 
 def test_an_export_within_its_input_does_not_read_itself():
