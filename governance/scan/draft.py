@@ -15,6 +15,7 @@ from governance.sanitize.scrubber import Finder
 from governance.scan.kinds import Kind, find_kinds
 from governance.scan.rows import Path, selector
 from governance.scan.sampling import objects_in
+from governance.scan.speakers import by_speaker
 
 _HEADER = """\
 # A draft, guessed from the keys of {records} records and the shapes of their values. Review it:
@@ -90,10 +91,16 @@ def _record(kind: Kind, kinds: list[Kind]) -> Iterator[str]:
 
 def _fields(kind: Kind) -> Iterator[str]:
     by_class: dict[str, list[Path]] = {}
-    for path, field_class in kind.guess.fields.items():
+    fields, untold = (kind.guess.fields, []) if kind.name == "feedback" else by_speaker(kind)
+    for path, field_class in fields.items():
         is_comment = kind.name == "feedback" and field_class in ("prompt", "response")
         by_class.setdefault("feedback_text" if is_comment else field_class, []).append(path)
     yield from _section("fields", by_class)
+    if untold:
+        yield (
+            f"    # FILL IN: {kind.name}: which of {', '.join(map(selector, untold))} hold only the"
+            " user's words or only the answer, if any (move them to `prompt` or `response`)"
+        )
     if left := list(dict.fromkeys(map(selector, kind.guess.unclassified))):
         text = f"Left unclassified: {', '.join(left[:_MOST_UNCLASSIFIED])}"
         if len(left) > _MOST_UNCLASSIFIED:

@@ -37,7 +37,7 @@ def guess(rows: list[Row], links: Set[str] = frozenset()) -> Guess:
     """`links` are ids that records of another kind hold, through which these may be joined."""
     result, values = Guess(), columns(rows)
     for path in values:
-        if (content := _content_above(path)) and not _is_a_count(path, values[path]):
+        if (content := content_above(path)) and not _is_a_count(path, values[path]):
             result.fields[content[0]] = content[1]
             if not _only_wrapped(path):
                 continue
@@ -69,7 +69,7 @@ def ids_in(rows: list[Row]) -> set[str]:
     }
 
 
-def _content_above(path: Path) -> tuple[Path, ProfileClass] | None:
+def content_above(path: Path) -> tuple[Path, ProfileClass] | None:
     """The outermost key that names content or a secret, which covers all beneath it."""
     for depth, key in enumerate(path, 1):
         name = names.snake_case(key)
@@ -83,15 +83,15 @@ def _content_above(path: Path) -> tuple[Path, ProfileClass] | None:
 
 def _only_wrapped(path: Path) -> bool:
     """Whether all the content above this field is a wrapper such as `request`."""
-    above = [key for key in path[:-1] if key == "*" or _content_above((key,))]
+    above = [key for key in path[:-1] if key == "*" or content_above((key,))]
     wrapped = all(names.WRAPPER.fullmatch(names.snake_case(key)) for key in above)
-    return bool(above) and wrapped and not _content_above(path[-1:])
+    return bool(above) and wrapped and not content_above(path[-1:])
 
 
 def _is_a_count(path: Path, values: list[Any]) -> bool:
     """As `tokens.input` is, though `input` names content."""
     counted = len(path) > 1 and re.fullmatch(r"usage|tokens?(_\w+)?", names.snake_case(path[-2]))
-    named = names.COUNT.fullmatch(name_of(path)) and not _content_above(path[:-1])
+    named = names.COUNT.fullmatch(name_of(path)) and not content_above(path[:-1])
     return bool(counted or named) and _all(_NUMBER, values)
 
 
@@ -140,7 +140,7 @@ def _choose_trace(result: Guess, values: Row, links: Set[str]) -> None:
         for path in values
         if (path in result.unclassified or path not in result.fields)
         and "*" not in path
-        and (not _content_above(path) or _only_wrapped(path))
+        and (not content_above(path) or _only_wrapped(path))
         and _is_anonymous(path)
         and _are_ids(values[path])
         and path not in result.facts.get("tenant", ())

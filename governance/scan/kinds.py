@@ -14,6 +14,7 @@ from governance.scan.keys import KeyCheck
 from governance.scan.rows import HIDDEN, Path, Row, columns, flatten
 
 _GUARDS_IN_A_CONDITION = 3
+_FEWEST_GUARDS = 2
 _DEEPEST_LIST = 5
 _STEP_CLASSES: tuple[ProfileClass, ...] = (
     "prompt",
@@ -101,12 +102,15 @@ def _emptied(value: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _record_kinds(rows: list[Row]) -> list[Kind]:
-    when, chosen = _feedback(rows)
+    when, chosen, telling = _feedback(rows)
     remarks = [row for row, is_remark in zip(rows, chosen, strict=True) if is_remark]
     steps = [row for row, is_remark in zip(rows, chosen, strict=True) if not is_remark]
     kinds = []
     if remarks:
         guessed = guess(remarks, ids_in(steps))
+        if telling in guessed.unclassified:  # or else an export would not tell its feedback
+            guessed.unclassified.remove(telling)
+            guessed.fields[telling] = "label"
         kinds.append(Kind("feedback", remarks, guessed, when))
     if steps:
         guessed = guess(steps, ids_in(remarks))
@@ -114,15 +118,15 @@ def _record_kinds(rows: list[Row]) -> list[Kind]:
     return kinds
 
 
-def _feedback(rows: list[Row]) -> tuple[list[str], list[bool]]:
-    """The conditions for a record that only judges a trace, and which rows meet them."""
+def _feedback(rows: list[Row]) -> tuple[list[str], list[bool], Path]:
+    """Conditions for a record that only judges a trace, the rows that meet them, and its type."""
     values, guessed = columns(rows), guess(rows)
     for path in values:
         if "*" not in path and names.KIND.fullmatch(name_of(path)):
             for word in _FEEDBACK_KINDS:
                 chosen = [word in str(row.get(path, "")).lower() for row in rows]
                 if any(chosen):
-                    return [f"[{'.'.join(path)}=*{word}*]"], chosen
+                    return [f"[{'.'.join(path)}=*{word}*]"], chosen, path
     ratings = [path for path, kind in guessed.fields.items() if kind == "rating"]
     ratings = [path for path in ratings if "*" not in path]
     of_a_step = [
@@ -139,7 +143,7 @@ def _feedback(rows: list[Row]) -> tuple[list[str], list[bool]]:
     of_a_step.sort(key=lambda path: (not any(path in row for row in rated), -len(values[path])))
     needed = max(sum(any(path in row for row in rated) for path in of_a_step), 1)
     unless = "".join(dict.fromkeys(f"[!{_guarded(path)}=?*]" for path in of_a_step[:needed]))
-    return [f"[{_guarded(path)}=?*]{unless}" for path in ratings if path in remarks], chosen
+    return [f"[{_guarded(path)}=?*]{unless}" for path in ratings if path in remarks], chosen, ()
 
 
 def _is_step_content(path: Path, guessed: Guess) -> bool:
@@ -156,6 +160,7 @@ def _guarded(path: Path) -> str:
 def _conditions(rows: list[Row], guessed: Guess) -> list[str]:
     """Few conditions of few keys that cover all rows. Ids and times are the surest keys."""
     firm = {path[0] for fact in ("trace", "time") for path in guessed.facts.get(fact, ())}
+    exported = {path[0] for path, of in guessed.fields.items() if of not in ("secret", "media")}
     waiting = [[*dict.fromkeys(path[0] for path in row if path[0] != HIDDEN)] for row in rows]
     conditions = []
     while waiting := [keys for keys in waiting if keys]:
@@ -164,6 +169,9 @@ def _conditions(rows: list[Row], guessed: Guess) -> list[str]:
         covered = [keys for keys in waiting if best in keys]
         shared = [key for key in covered[0] if all(key in keys for keys in covered)]
         shared.sort(key=lambda key: key not in firm)
+        # An export lacks the other keys. But one key alone would claim other formats' records.
+        if len(lasting := [key for key in shared if key in exported]) >= _FEWEST_GUARDS:
+            shared = lasting
         spelt = {segments(key): key for key in shared[:_GUARDS_IN_A_CONDITION]}
         conditions.append("".join(f"[{key}]" for key in spelt.values()))
         waiting = [keys for keys in waiting if best not in keys]

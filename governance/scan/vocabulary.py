@@ -79,6 +79,17 @@ CONTENT: dict[ProfileClass, re.Pattern[str]] = {
     "variables": _ending(r"variables|vars"),
     "media": _ending(r"embeddings?|vectors?|images?|audio|attachments?"),
 }
+_SAID = r"(message|msg|text|content|utterance)"
+_ASKED = r"(prompt|input|question|query|utterance|q)"
+_ANSWERED = r"(response|completion|output|answer|reply|choice|a)"
+SPEAKERS: dict[ProfileClass, re.Pattern[str]] = {
+    "prompt": re.compile(rf"({_ASKED}|(user|human|customer)_({_ASKED}|{_SAID}))(s|_text)?"),
+    "response": re.compile(
+        rf"({_ANSWERED}|(bot|assistant|ai|agent|final)_({_ANSWERED}|{_SAID})"
+        rf"|(llm|model)_{_ANSWERED})(s|_text)?"
+    ),
+}
+"""The names of prompts and responses that leave no doubt as to who speaks."""
 WRAPPER = re.compile(r"request|response|content|body|message|context")
 """Content if it is text, but as an object it often holds the ids and the model too."""
 

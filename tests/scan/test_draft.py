@@ -7,6 +7,7 @@ import yaml
 from governance import GovernanceError, Sanitizer
 from governance.formats.catalog import Catalog
 from governance.formats.records import RecordReader
+from governance.sanitize.places import Places, leaves
 from governance.scan.draft import draft_profile
 from tests.support import SAMPLES, all_text, planted_values, read_documents, run, write_lines
 
@@ -144,3 +145,58 @@ def test_a_key_that_is_spelt_like_a_wildcard_selects_nothing():
     Path("own.yaml").write_text(run("scan", "a.jsonl", "--draft-profile").out)
     fields = run("scan", "a.jsonl", "--profile", "own.yaml", "--json").json["fields"]
     assert [field["path"] for field in fields if field["field_class"] == "time"] == ["logged"]
+
+
+@pytest.mark.parametrize(
+    ("said", "classes", "asks"),
+    [
+        (
+            {"body": {"q": "hi", "a": "ho"}},
+            {"body.q": "prompt", "body.a": "response"},
+            False,
+        ),
+        (
+            {"user_text": "hi", "bot_message": "ho"},
+            {"user_text": "prompt", "bot_message": "response"},
+            False,
+        ),
+        (
+            {"input": {"question": "hi", "history": ["ho"]}},
+            {"input.question": "prompt", "input.history": "context"},
+            True,
+        ),
+        ({"text": "hi", "db_result": "ho"}, {"text": "context", "db_result": "context"}, True),
+        ({"transcript": [{"from": "bot", "said": "ho"}]}, {"transcript": "context"}, True),
+    ],
+    ids=str,
+)
+def test_only_what_is_surely_the_users_is_drafted_as_a_prompt(said, classes, asks):
+    records = [{"run": id, "at": "2026-01-01T00:00:00Z", **said} for id in IDS]
+    draft, _ = drafted(records)
+    write_lines("a.jsonl", records)
+    fields = run("scan", "a.jsonl", "--profile", "own.yaml", "--json").json["fields"]
+    found = {field["path"].rstrip(".*"): field["field_class"] for field in fields}
+    assert found == {"run": "trace", "at": "time", **classes}
+    assert any("the user's words" in line for line in draft.todo) == asks
+
+
+def test_a_draft_recognises_its_own_export():
+    step = {"svc": "desk", "token": "x", "req": IDS[0], "logged": "2026-01-01T00:00:00Z", "q": "hi"}
+    records = [step, {"row_type": "feedback", "req": IDS[0], "stars": 1}]
+    _, facts = drafted(records)
+    reader = RecordReader(Catalog([Path("own.yaml")]))
+    exported = Sanitizer(role="external", profiles=["own.yaml"]).records(records)
+    again = [reader.read(document) for document in exported]
+    assert [record.type.profile.name for record in again] == ["own", "own"]
+    assert [record.facts for record in again] == facts
+
+
+@pytest.mark.parametrize("key", ["messages", "history", "input"])
+def test_a_message_is_classed_by_its_role(key):
+    turns = [{"role": role, "content": role} for role in ("user", "bot", "retriever")]
+    record = {"run": IDS[0], key: turns, **turns[1]}
+    draft, _ = drafted([record])
+    kind = RecordReader(Catalog([Path("own.yaml")])).read(record).type
+    found = [leaf for leaf in leaves(Places().root(kind), record) if leaf.path[-1] == "content"]
+    assert [leaf.place.stated for leaf in found] == ["prompt", "response", "context", "response"]
+    assert not any("the user's words" in line for line in draft.todo)
