@@ -38,6 +38,24 @@ SHARED_MAILBOXES = frozenset(
 )
 """Before an `@`, these name nobody."""
 
+SOFTWARE = frozenset(
+    """actions admin administrator agent airflow amazon analytics ansible anthropic apache api
+    app argocd auth automation aws azure backend backup basic batch bedrock bot build builder
+    celery chatbot ci clickhouse cloud cloudflare cohere compute cron daemon data database
+    databricks datadog db dependabot deploy deployer dev development docker elastic
+    elasticsearch engineering enterprise etl facebook free frontend gateway gcp github gitlab
+    google grafana huggingface importer indexer infra ingest internal job kubernetes lambda
+    langchain langfuse langgraph langsmith litellm llamaindex llm mariadb microsoft
+    migration minio mistralai mongo mongodb monitor monitoring mysql netflix nginx nobody
+    nvidia ollama openai openrouter ops oracle payment payments pipeline platform postgres
+    postgresql premium prod production prometheus proxy pytorch qa rabbitmq redis renovate
+    root runner salesforce sandbox scheduler server service shopify slack snowflake sqlite
+    staging standard stripe support svc sync system tensorflow terraform test testing trial
+    twilio ubuntu vercel web webhook worker workflow www zendesk
+    """.split()  # noqa: SIM905
+)
+"""What programs, vendors, plans and environments are called. Usual names of people are left out."""
+
 IN_FILE_NAMES = frozenset(
     """agent agents api app archive backup batch chat chatbot chats csv data day dev dump event
     events export exports feedback json jsonl log logs new old part prod raw run runs scores
@@ -46,8 +64,14 @@ IN_FILE_NAMES = frozenset(
 """A file whose name has only these needs no look from the tagger."""
 
 OF_A_USER = frozenset(
-    """account address at country created display email external first full group groups id ip is
-    language last locale login metadata name org phone plan role roles segment sub team tenant tier
-    type uid user username uuid""".split()  # noqa: SIM905
+    """account active address admin age anonymous at attributes avatar birth city code company
+    country created currency custom date department device display email employee enabled
+    external family features first flags full gender geo given group groups id ip is job kind
+    lang language last level locale location login metadata name number org organization
+    permissions phone plan preferences preferred profile properties provider region role roles
+    scopes seen segment settings since state status sub subscription tags team tenant theme
+    tier time timezone title traits type tz uid updated url user username uuid verified
+    workspace zone
+    """.split()  # noqa: SIM905
 )
 """The words in the usual keys of an object that describes a user."""

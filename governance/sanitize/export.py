@@ -13,6 +13,7 @@ from governance.containers.base import BadFile
 from governance.containers.opening import LogFile
 from governance.containers.reading import Reading
 from governance.containers.sqlite_rows import SqliteFile
+from governance.detect.span import Span
 from governance.errors import GovernanceError
 from governance.formats.times import iso_time
 from governance.locations import STANDARD, describe, is_remote, list_inputs, storage_errors
@@ -118,9 +119,18 @@ def _write(
 def _schema_is_personal(log: LogFile, engine: Engine) -> bool:
     if not isinstance(log.container, SqliteFile) or not View(engine.reader.roles).cleans_kept:
         return False
-    found = map(engine.finder.identifiers, log.container.schema.statements)
-    # `user_id INT64` reads like a user's name.
-    return any(spans is None or any(s.type != "USERNAME" for s in spans) for spans in found)
+    for statement in log.container.schema.statements:
+        spans = engine.finder.identifiers(statement)
+        if spans is None or not all(_is_nobodys(span, statement) for span in spans):
+            return True
+    return False
+
+
+def _is_nobodys(span: Span, statement: str) -> bool:
+    """`user_id INT64` reads like a user's name, and a default is no one's birthday or address."""
+    if span.type in ("DATE_OF_BIRTH", "IP_ADDRESS"):
+        return statement[: span.start].rstrip("'\"( \t\r\n").upper().endswith("DEFAULT")
+    return span.type == "USERNAME"
 
 
 def _report(

@@ -43,6 +43,8 @@ class Hint:
     depth: int = 0
     columns: tuple[str, ...] = ()
     """Names for the positions of the rows beneath."""
+    guessed: bool = False
+    """The key only says that it may be someone, and the type is taken from the value's form."""
     _members: dict[str, "Hint"] = field(default_factory=dict, init=False, repr=False)
     """For the keys whose hint does not depend on what stands beside them."""
 
@@ -50,7 +52,7 @@ class Hint:
         if known := self._members.get(key):
             return known
         if may_name_someone(key) and not self.finding and (type_ := _as_someone(holder[key])):
-            return _hint(type_, True, key[-200:], _below(self, None).depth)
+            return _hint(type_, True, key[-200:], _below(self, None).depth, guessed=True)
         if key not in _DEPENDENT_KEYS or (key in _SCHEMA_KEYS and not self.finding):
             hint = _below(self, key[-200:])
             if len(self._members) >= 200:
@@ -73,7 +75,7 @@ class Hint:
         if not lists_people(self.key) or any(type(one) is not dict for one in holder.values()):
             return []
         types = ((key, _as_someone(key)) for key in holder if not type_of_key(key))
-        return [(key, _hint(type_, True, "", self.depth)) for key, type_ in types if type_]
+        return [(key, _hint(of, True, "", self.depth, guessed=True)) for key, of in types if of]
 
     def items(self, values: list[Any]) -> list["Hint"]:
         each = _below(self, None)
@@ -100,7 +102,7 @@ def _below(outer: Hint, key: str | None) -> Hint:
     if depth > MAX_DEPTH:
         raise TooDeep
     if key is None:
-        return _hint(outer.finding, outer.certain, outer.key, depth, outer.columns)
+        return _hint(outer.finding, outer.certain, outer.key, depth, outer.columns, outer.guessed)
     own = type_of_key(key, outer.key)
     if outer.finding == "SECRET" or (
         not own and outer.finding in _COVERS_MEMBERS and key not in _DESCRIPTIVE_KEYS

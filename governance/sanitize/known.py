@@ -19,6 +19,7 @@ from governance.sanitize.spellings import (
     is_name,
     is_rare,
     is_spaced_letter,
+    names_software,
     parts_of_id,
     variants,
 )
@@ -95,7 +96,7 @@ class Known:
             {
                 value: (why, kind)
                 for value, (why, kind) in self.revealed.items()
-                if why == Evidence.ID or (kind == "SECRET" and len(value) >= _SHORTEST_SECRET)
+                if why == Evidence.ID or (kind == "SECRET" and _is_worth_hiding(value))
             }
         )
 
@@ -178,6 +179,11 @@ def _sought(value: str, type: str) -> list[str]:
     if type == "session":
         return [lower(value)] if is_rare(value) else []
     return id_spellings(value) if type == "user" else [*_spellings({value: (Evidence.KEYED, type)})]
+
+
+def _is_worth_hiding(secret: str) -> bool:
+    """To take the password `postgres` out of `service: postgres` would give it away."""
+    return len(secret) >= _SHORTEST_SECRET and not names_software(secret)
 
 
 def _is_distinctive(spelling: str) -> bool:

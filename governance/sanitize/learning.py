@@ -15,6 +15,7 @@ from governance.formats.traces import Trace, TraceIndex
 from governance.sanitize.known import Evidence, Known, Revealed, reveal
 from governance.sanitize.places import SECRET_CLASS, Places, leaves
 from governance.sanitize.scrubber import Finder, Findings, is_code_word
+from governance.sanitize.spellings import names_software
 
 _PLACES = Places()
 _NOWHERE = _PLACES[Rules(()).root, Rules(()).root, _PLACES.view.paths, False, ""]
@@ -57,6 +58,9 @@ def learn(records: Sequence[Record], finder: Finder) -> tuple[list[Revealed], Fi
                 # Of the headers that are dropped as secret, most are not.
                 certain = hint.certain or (field_class == "secret" and place.named)
                 spreads = certain or (hint.key == "name" and finding == "PERSON")
+                if hint.guessed:
+                    finding = finder.type_of(str(value), finding)
+                    spreads = not names_software(str(value))
                 if spreads and not finder.detector.allows(str(value)):
                     reveal(own, str(value), Evidence(certain), finding)
             elif type(value) is str:
@@ -77,8 +81,10 @@ def revealed_under(key: str, value: Any) -> Revealed:
     # Of the headers that are dropped as secret, most are not.
     is_group = key == SECRET_CLASS and (type(value) is dict or looks_like_json(str(value)))
     for _, _, leaf, hint in leaves(_NOWHERE, value if is_group else {key: value}):
-        if hint.certain and hint.finding in ("SECRET", "PERSON") and type(leaf) in (str, int):
-            reveal(revealed, str(leaf), Evidence.KEYED, hint.finding)
+        if not hint.certain or hint.finding not in ("SECRET", "PERSON"):
+            continue
+        if type(leaf) in (str, int) and not names_software(text := str(leaf)):
+            reveal(revealed, text, Evidence.KEYED, hint.finding)
     return revealed
 
 

@@ -162,7 +162,7 @@ class Rewriter:
                 else:
                     member = treat(member, hint and hint.member(key, value))
                 if member is not OMIT:
-                    new[key if named else free_key(place, key, new)] = member
+                    new[key if named else free_key(place, key, value, new)] = member
             return emptied(value, hint) if emptied and not new else new
 
         return treat_object
@@ -217,11 +217,13 @@ class Rewriter:
         unchanged = new == inner and (sees_all or not repeats_a_key(original))
         return original if unchanged else dumps_like(new, original)
 
-    def _free_key(self, place: Place, key: str, taken: dict[str, Any]) -> str:
+    def _free_key(
+        self, place: Place, key: str, holder: dict[str, Any], taken: dict[str, Any]
+    ) -> str:
         if not self._view.cleans_kept:
             return key
         self._met(self._key_notes[key])
-        new = self._values.key(place, key)
+        new = self._values.key(place, key, holder)
         return f"{new} #{len(taken) + 1}" if new in taken else new
 
 

@@ -54,6 +54,13 @@ class Finder:
     def find(self, text: str) -> list[Span] | None:
         return self.findings[text] if text in self.findings else self.find_all([text])[text]
 
+    def type_of(self, text: str, guess: str) -> str:
+        """What a pattern finds the whole text to be, as in `customer: CARD`, or else the guess."""
+        spans = self.identifiers(text)
+        if spans is None:
+            return "SECRET"  # it may be anything
+        return next((type for start, end, type in spans if end - start == len(text)), guess)
+
     def remember(self, findings: Findings) -> None:
         self._characters += sum(len(text) + 100 for text in findings if text not in self.findings)
         self.findings.update(findings)
@@ -126,8 +133,10 @@ class Scrubber:
         self._characters += len(text) + 500
         return new
 
-    def keyed(self, text: str, finding: str) -> str:
+    def keyed(self, text: str, finding: str, guessed: bool = False) -> str:
         """For a value that its key shows to be a finding."""
+        if guessed:
+            finding = self._finder.type_of(text, finding)
         if self._action(finding) == "keep" or self._finder.detector.allows(text):
             return self.scrub(text)
         if finding != "SECRET":

@@ -9,7 +9,7 @@ from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
 from governance.detect.decoding import lower
-from governance.sanitize.common_words import COMMON, NOT_A_NAME, SHARED_MAILBOXES
+from governance.sanitize.common_words import COMMON, NOT_A_NAME, SHARED_MAILBOXES, SOFTWARE
 
 LONGEST_VALUE = 500
 _LONGEST_COMMON_WORD = max(map(len, COMMON))
@@ -26,6 +26,8 @@ _OWN_PART = re.compile(
     r"|([^+]{4,})\+.*"  # jsmith+shop
     r"|.*[:/_.-]((?=.*\d[a-z])[a-z\d]{10,}|\d{9,})"  # user_2NNEqL2nrIRd, urn:user:481516234
 )
+_IMPERSONAL = SOFTWARE | SHARED_MAILBOXES
+_WORD_GAP = re.compile(r"[-_.]")
 _CREDENTIAL = re.compile(r"(?:^\w+ |=)([\w.~+/%-]{8,}=*)(?=;|$)", re.ASCII)
 
 
@@ -46,7 +48,14 @@ def parts_of_id(id: str) -> list[str]:
         return [form for gap in ("", "-") if (form := gap.join(uuid.groups())) != id]
     own = _OWN_PART.fullmatch(id)
     part = next(filter(None, own.groups())) if own else ""
-    return [part, *parts_of_id(part)] if is_rare(part) and part not in SHARED_MAILBOXES else []
+    if not is_rare(part) or part in SHARED_MAILBOXES or names_software(part):
+        return []
+    return [part, *parts_of_id(part)]
+
+
+def names_software(value: str) -> bool:
+    """As `postgres` and `billing-service` do. One unlisted word, and it may be someone's."""
+    return _IMPERSONAL.issuperset(_WORD_GAP.split(value.lower(), maxsplit=2))
 
 
 def variants(value: str, type: str) -> Iterator[str]:

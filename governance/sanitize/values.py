@@ -23,6 +23,8 @@ _GENERATED = re.compile(
     re.ASCII,
 )
 """A part of an id that a program made up, and that the tagger might take for a user's name."""
+_FIELD_NAME = re.compile(r"[a-z][A-Za-z_]*")
+_OWN_ID = frozenset({"id", "uid", "uuid", "sub", "user_id", "userId", "username", "email"})
 _FINDING_OF_CLASS = {"user": "user", "secret": "SECRET"}
 
 
@@ -56,10 +58,10 @@ class Values:
                 value = coarsen(value, decision.role.spec.coarsen_to)
         return Treated(decision, value, is_id, id=id)
 
-    def key(self, place: Place, key: str) -> str:
+    def key(self, place: Place, key: str, holder: dict[str, Any]) -> str:
         """For a key that no rule spells out. Within a user's object, it may be theirs too."""
         hides_user = place.stated == "user" and place.decision.action == "pseudonymize"
-        if hides_user and not OF_A_USER.issuperset(words_of(key)):
+        if hides_user and not _is_an_attribute(key, holder):
             return self._keys.pseudonym(key, "user")
         return self._scrubber.key(key)
 
@@ -67,9 +69,10 @@ class Values:
         if type(value) is bool:
             return value
         text = str(int(value) if may_identify(value) else value)
-        finding = _FINDING_OF_CLASS.get(field_class) or (hint and hint.finding)
-        if finding and text.strip():
-            new = self._scrubber.keyed(text, finding)
+        if field_class in _FINDING_OF_CLASS and text.strip():
+            new = self._scrubber.keyed(text, _FINDING_OF_CLASS[field_class])
+        elif hint and hint.finding and text.strip():
+            new = self._scrubber.keyed(text, hint.finding, hint.guessed)
         elif isinstance(value, str):
             new = self._scrubber.scrub(text)
         else:
@@ -102,6 +105,14 @@ class Values:
         scrubber.known = known
         reusable = len(scrubber.found) == found and not (worded and scrubber.view.scrubs)
         return Treated(decision, new, reusable, kept=value)
+
+
+def _is_an_attribute(key: str, holder: dict[str, Any]) -> bool:
+    """A usual key, or a programmer's word for a plain value beside the user's own id."""
+    if OF_A_USER.issuperset(words_of(key)):
+        return True
+    is_plain = type(holder[key]) is not dict and bool(_FIELD_NAME.fullmatch(key))
+    return is_plain and not _OWN_ID.isdisjoint(holder)
 
 
 def is_freely_worded(stated: ProfileClass, text: str) -> bool:

@@ -37,6 +37,8 @@ class Question(NamedTuple):
     """Names are looked for, and not only patterns."""
     keyed: str | None = None
     """What the text is whatever it looks like, going by its key or its class."""
+    guessed: bool = False
+    """A pattern that covers the text overrules `keyed`."""
 
 
 def question_for(leaf: Leaf, field_class: FieldClass) -> Question | None:
@@ -48,7 +50,7 @@ def question_for(leaf: Leaf, field_class: FieldClass) -> Question | None:
     taken_as_harmless = field_class in HARMLESS or field_class == "session"
     keyed = {"user": USER_ID, "secret": "SECRET"}.get(field_class) or leaf.hint.finding
     if keyed and not taken_as_harmless:
-        return Question(text, is_text, keyed)
+        return Question(text, is_text, keyed, leaf.hint.guessed and keyed == leaf.hint.finding)
     if stated == "time" and read_time(value) is not None:
         return None
     if not is_text:
@@ -94,7 +96,9 @@ class Examiner:
 
     def _by_key(self, question: Question) -> list[Finding] | None:
         """None if it takes a look at the text."""
-        text, _, keyed = question
+        text, _, keyed, guessed = question
+        if keyed and guessed:
+            keyed = self.finder.type_of(text, keyed)
         if not keyed or not self._counts(keyed) or self.finder.detector.allows(text):
             return None
         if self.is_replacement(text):

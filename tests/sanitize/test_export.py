@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import fsspec
 import pytest
 
 from tests.support import COMMAND, SAMPLES, event, feedback, read_lines, run, write_lines
@@ -259,3 +260,12 @@ def test_only_json_files_share_standard_output(pair):
     result = export("a", "b", expect=2)
     assert result.out == "" and "give a folder" in result.err
     assert len(export(EVENTS, "-", stdin=EVENTS.read_bytes()).out.splitlines()) == 2 * 47
+
+
+def test_a_store_in_object_storage_is_not_read_without_its_config(tmp_path):
+    url = f"memory://{tmp_path.name}/logs"
+    storage, path = fsspec.url_to_fs(url)
+    storage.pipe(f"{path}/day/a.jsonl", EVENTS.read_bytes())
+    export(f"{url}/day")
+    storage.pipe(f"{path}/.governance-store", b"0123456789abcdef\n")
+    assert "--config" in export(f"{url}/day", expect=2).err

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -233,3 +235,89 @@ def test_a_name_in_a_dropped_field_is_taken_out_of_tags(fields):
 def test_only_the_usual_keys_of_a_users_object_stay(role):
     user = sanitized(role, user={"id": "u-771", "firstName": "Wren", "zq_smith": {"a": 1}})["user"]
     assert user.keys() > {"id", "firstName"} and "smith" not in all_text(user)
+
+
+@pytest.mark.parametrize("role", ["external", "analyst"])
+def test_the_attributes_of_a_user_keep_their_keys(role):
+    user = {"id": "u-771", "timezone": "UTC", "shoe_size": 9, "preferences": {"theme": "dark"}}
+    clean = sanitized(role, user=user)["user"]
+    assert [*clean, *clean["preferences"]] == [*user, "theme"]
+    assert "smith" not in all_text(sanitized(role, user={"zq_smith": "editor"}))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "4111111111111111",
+        4111111111111111,
+        "sk-proj-abcdefghij1234567890ABCDEFGHIJ12",
+        "GB82WEST12345698765432",
+    ],
+)
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda one: {"customer": one},
+        lambda one: {"users": [one]},
+        lambda one: {"users": {str(one): {"seat": "4A"}}},
+    ],
+)
+def test_what_a_pattern_finds_is_no_username(value, holding):
+    alone = sanitized("analyst", prompt=str(value))["prompt"]
+    clean = sanitized("analyst", prompt=str(value), result=holding(value))
+    assert (clean["prompt"], clean["result"]) == (alone, holding(alone))
+
+
+def test_a_scan_reports_a_card_under_a_word_for_people_as_a_card():
+    write_lines("a.jsonl", [{"trace_id": "t1", "result": {"customer": "4111111111111111"}}])
+    assert run("scan", "a.jsonl", "--json").json["findings"] == {"CREDIT_CARD": 1}
+
+
+@pytest.mark.parametrize(
+    ("who", "spreads"),
+    [
+        ("postgres", False),
+        ("Scheduler", False),
+        ("deploy-worker", False),
+        ("qvella", True),
+        ("sunshine", True),
+        ("qvella-admin", True),
+    ],
+)
+def test_a_program_is_hidden_in_place_and_a_person_everywhere(who, spreads):
+    clean = sanitized("analyst", prompt=f"the {who.lower()} job", result={"created_by": who})
+    assert who not in all_text(clean["result"])
+    assert (who.lower() not in clean["prompt"]) == spreads
+
+
+@pytest.mark.parametrize("role", ["external", "analyst"])
+@pytest.mark.parametrize(
+    ("fields", "service"),
+    [
+        ({"user_id": "billing-service@corp.example.org"}, "billing-service"),
+        ({"user_id": "langchain+test@example.org"}, "langchain"),
+        ({"user_id": "auth0|production"}, "production"),
+        ({"password": "postgres"}, "postgres"),
+    ],
+    ids=str,
+)
+def test_a_service_keeps_the_name_that_an_account_shares(role, fields, service):
+    clean = sanitized(role, service=service, **fields)
+    assert clean.pop("service") == service and service not in all_text(clean)
+
+
+@pytest.mark.parametrize(
+    ("column", "code"),
+    [
+        ("dob TEXT DEFAULT '1970-01-01'", 0),
+        ("v TEXT default ('1.2.3.4')", 0),
+        ("ip TEXT CHECK (ip <> '81.2.69.140')", 2),
+        ("v TEXT DEFAULT 'wren@example.org'", 2),
+        ("v TEXT DEFAULT 'sk-proj-abcdefghij1234567890ABCDEFGHIJ12'", 2),
+    ],
+)
+def test_a_schema_is_withheld_only_for_what_may_be_someones(column, code):
+    with closing(sqlite3.connect("a.db")) as database:
+        database.execute(f"CREATE TABLE logs (trace_id TEXT, prompt TEXT, {column})")
+        database.executescript("INSERT INTO logs (trace_id, prompt) VALUES ('t1', 'hi')")
+    run("sanitize", "a.db", "--role", "external", "-o", "out", expect=code)
