@@ -90,13 +90,21 @@ class Known:
         return self._without[type]
 
     @cached_property
+    def in_labels(self) -> "Known":
+        """To take the password `postgres` out of the tool `postgres_query` would give it away."""
+        secrets = (value for value, why in self.revealed.items() if why[1] == "SECRET")
+        if telling := set(filter(names_software, secrets)):
+            return Known({one: why for one, why in self.revealed.items() if one not in telling})
+        return self
+
+    @cached_property
     def never_kept(self) -> "Known":
         """What even a model's name or a tenant's id must lose: ids and secrets."""
         return Known(
             {
                 value: (why, kind)
-                for value, (why, kind) in self.revealed.items()
-                if why == Evidence.ID or (kind == "SECRET" and _is_worth_hiding(value))
+                for value, (why, kind) in self.in_labels.revealed.items()
+                if why == Evidence.ID or (kind == "SECRET" and len(value) >= _SHORTEST_SECRET)
             }
         )
 
@@ -179,11 +187,6 @@ def _sought(value: str, type: str) -> list[str]:
     if type == "session":
         return [lower(value)] if is_rare(value) else []
     return id_spellings(value) if type == "user" else [*_spellings({value: (Evidence.KEYED, type)})]
-
-
-def _is_worth_hiding(secret: str) -> bool:
-    """To take the password `postgres` out of `service: postgres` would give it away."""
-    return len(secret) >= _SHORTEST_SECRET and not names_software(secret)
 
 
 def _is_distinctive(spelling: str) -> bool:

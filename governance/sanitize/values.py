@@ -101,6 +101,8 @@ class Values:
             scrubber.known = known.without("session")
         elif stated not in HARMLESS:  # a rule that keeps a secret by its path means it
             scrubber.known = known.without("SECRET")
+        elif worded:
+            scrubber.known = known.in_labels
         new = scrubber.scrub(value) if worded else scrubber.clean(value)
         scrubber.known = known
         reusable = len(scrubber.found) == found and not (worded and scrubber.view.scrubs)

@@ -321,3 +321,8 @@ def test_a_schema_is_withheld_only_for_what_may_be_someones(column, code):
         database.execute(f"CREATE TABLE logs (trace_id TEXT, prompt TEXT, {column})")
         database.executescript("INSERT INTO logs (trace_id, prompt) VALUES ('t1', 'hi')")
     run("sanitize", "a.db", "--role", "external", "-o", "out", expect=code)
+
+
+def test_a_password_that_names_a_program_leaves_prose_but_not_a_tools_name():
+    clean = sanitized("analyst", password="postgres", tool="postgres_query", prompt="try postgres")
+    assert (clean["tool"], clean["prompt"]) == ("postgres_query", "try [REDACTED]")
