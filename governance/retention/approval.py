@@ -18,14 +18,19 @@ def approve(workspace: Workspace) -> None:
 
 
 def unapproved_change(workspace: Workspace) -> str | None:
-    """What has changed, in a way that could delete more, since a sweep was last applied."""
+    """What could delete more than anyone has approved by applying a sweep."""
     if not (applied := workspace.state.journal.get(_APPLIED)):
-        return None
+        return "a profile with a line marked FILL IN" if unfinished_drafts(workspace) else None
     old = Retention.model_validate(applied["retention"])
     if could_delete_more(old, workspace.policy.retention, time.time()):
-        return "the policy"
+        return "a change to the policy"
     # A store that is added has more to delete, and one that is removed may have held feedback.
-    return "the stores or profiles" if applied["stores"] != _rules(workspace)["stores"] else None
+    changed = applied["stores"] != _rules(workspace)["stores"]
+    return "a change to the stores or profiles" if changed else None
+
+
+def unfinished_drafts(workspace: Workspace) -> list[str]:
+    return [path.name for path in workspace.profiles if b"# FILL IN" in path.read_bytes()]
 
 
 def _rules(workspace: Workspace) -> dict[str, Any]:

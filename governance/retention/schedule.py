@@ -78,7 +78,7 @@ class Scheduler:
         if change:
             report.problems.insert(
                 0,
-                f"preview only: a change to {change} could delete more; "
+                f"preview only: {change} could delete more; "
                 "check `governance sweep`, then run `governance sweep --apply` once",
             )
         counts = ", ".join(f"{number} {fate}" for fate, number in report.traces.items())

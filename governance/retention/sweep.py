@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +11,7 @@ from governance.errors import GovernanceError, StoreError
 from governance.formats.facts import link_id
 from governance.formats.times import iso_time
 from governance.locations import PathLike
-from governance.retention.approval import approve
+from governance.retention.approval import approve, unfinished_drafts
 from governance.retention.report import SweepReport
 from governance.retention.stores import open_stores
 from governance.retention.sweeper import Sweeper
@@ -36,9 +36,7 @@ def sweep(
     with _sweeper(workspace, now, workers, apply, stop) as sweeper:
         report = sweeper.report
         report.notes += (
-            f"{path.name} still has a line marked FILL IN"
-            for path in workspace.profiles
-            if b"# FILL IN" in path.read_bytes()
+            f"{name} still has a line marked FILL IN" for name in unfinished_drafts(workspace)
         )
         try:
             sweeper.read(recover=apply)
@@ -88,20 +86,6 @@ def explain_trace(
         detail = f"deleted at {iso_time(receipt.time)}; the receipt is audit entry {receipt.number}"
         return Explanation("gone", deletion.reason, detail)
     raise GovernanceError("no store holds a trace with this id, and no receipt lists it")
-
-
-def due_for_deletion(workspace: Workspace, workers: int | None = None) -> Set[str]:
-    """The traces that are past keeping, even those that a store cannot remove just now."""
-    retention = workspace.policy.retention
-    if not (retention and retention.enforce) and not workspace.state.erasures.all():
-        return frozenset()
-    with open_stores(workspace, workers) as stores:
-        sweeper = Sweeper(workspace, stores, time.time())
-        try:
-            sweeper.read(recover=False)
-        except StoreError as error:
-            raise GovernanceError(f"cannot tell which traces have expired: {error}") from None
-        return sweeper.draft().doomed()
 
 
 @contextmanager

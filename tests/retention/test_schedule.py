@@ -17,7 +17,7 @@ from governance.retention.cron import cron_trigger
 from governance.retention.schedule import is_repeated_hour
 from governance.retention.sweeper import Sweeper
 from tests.retention.conftest import OLD
-from tests.support import COMMAND, event, run
+from tests.support import COMMAND, event, run, write_lines
 
 
 @pytest.mark.parametrize(
@@ -139,3 +139,12 @@ def test_metrics_are_served(site):
         assert b"governance_sweep_deleted_traces_total 1.0" in connection.getresponse().read()
     scheduler.stop()
     scheduler.run()
+
+
+def test_a_draft_with_an_open_question_waits_for_a_sweep_by_hand():
+    log = write_lines("l/a.jsonl", [{"req": "r-1-98f13708", "ts": OLD, "body": "Hello there"}])
+    assert "FILL IN" in run("init", "l", expect=3).err
+    assert "FILL IN" in run("schedule", "--once", expect=3).err
+    assert log.read_text()
+    run("sweep", "--apply")
+    run("schedule", "--once")

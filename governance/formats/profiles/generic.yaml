@@ -115,7 +115,7 @@ records:
         - "{duration*,latency*,elapsed*,*_tokens,tokens,token_count,cost,cost_usd,temperature,top_p,status_code}"
         - "{,response.}usage.**"
       prompt: ["{prompt,input,inputs,question,query,user_message,message,msg,content,text,request}", "messages{,.*.content}"]
-      system_prompt: ["{system,system_prompt,instructions,tools}", "{messages,input,inputs}.*[role=system|developer].content"]
+      system_prompt: ["{system,system_prompt,instructions,tools}", metadata.system_prompt, "{messages,input,inputs}.*[role=system|developer].content"]
       response: ["{response,completion,output,outputs,answer,choices,assistant_message,bot_response,reply}", "messages.*[role=assistant].content"]
       label: ["{,messages.*.,choices.*.message.}tool_calls.*.function.name"]
       tool_input: ["{tool_input,tool_args,arguments,tool_calls}", "{,messages.*.}tool_calls{,.*.function.arguments}"]

@@ -1,18 +1,13 @@
 """A folder of log files as a store."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
-from governance.containers.base import Unreadable
-from governance.containers.json_blocks import TextBlock
-from governance.containers.reading import read_parts
 from governance.errors import StoreError
 from governance.formats.facts import Facts
-from governance.formats.jsontext import dumps
 from governance.locations import InputFile, describe, storage_errors
 from governance.stores.base import Confirm, Order, Removal
 from governance.stores.files.block_survey import UNREADABLE
@@ -75,21 +70,6 @@ class FolderStore:
     def surveyed(self, keys: Set[str]) -> list[StoredFile]:
         """The files in which the last read met any of these keys."""
         return [survey.file for survey in self._surveys if survey.keys_among(keys)]
-
-    def places_of(self, value: str) -> list[str]:
-        """For each file in which a field still has exactly this value, the first such line."""
-        places: dict[str, str] = {}
-        whole = re.compile(rb'"%s\\*"' % re.escape(dumps(value)[1:-1]))
-        with self._explained():
-            for reading, block in read_parts(self.files(), self._job.catalog):
-                if not block or (isinstance(block, TextBlock) and not whole.search(block.data)):
-                    continue
-                for index, document in enumerate(block.documents()):
-                    if type(document) is not Unreadable and whole.search(dumps(document)):
-                        where = self._where(reading.file)
-                        places.setdefault(where, f"{where}:{block.line_of(index)}")
-                        break
-        return list(places.values())
 
     def doubts(self, going: Set[str]) -> list[str]:
         return [
