@@ -16,7 +16,7 @@ STANDARD = "-"
 OWN_PREFIX = ".governance"
 """Starts the name of each file and folder that we keep among the user's."""
 STORE_MARK = f"{OWN_PREFIX}-store"
-"""The file by which `init` ties a folder to a state."""
+"""Holds the id of the state that knows a store's holds and feedback."""
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,19 @@ from governance.config import FILE_NAME, Config, FolderSource, load_config
 from governance.errors import GovernanceError
 from governance.formats.catalog import shipped_catalog
 from governance.formats.records import RecordReader
-from governance.locations import describe, is_folder, is_remote, list_inputs, storage_errors
+from governance.locations import (
+    STORE_MARK,
+    describe,
+    is_folder,
+    is_remote,
+    list_inputs,
+    storage_errors,
+)
 from governance.policy.loading import shipped_policies
 from governance.retention.stores import medium_of
 from governance.scan.draft import draft_profile
 from governance.scan.sampling import unrecognised_documents
 from governance.state import State
-from governance.stores.files.medium import MARK
 
 _CONFIG = """\
 # Paths are relative to this file. Every setting is described in config.example.yaml.
@@ -188,7 +194,7 @@ def _refuse_foreign_mark(config: Config, name: str, source: FolderSource) -> Non
     if medium_of(config, source).read_mark() not in (None, own):
         raise GovernanceError(
             f"the store {name} belongs to another state, which has its holds and feedback; "
-            f"use that state's config, or remove the store's {MARK} if that state is gone for good"
+            f"use that state's config, or remove the store's {STORE_MARK} if that state is gone for good"
         )
 
 

@@ -45,7 +45,8 @@ def export_subject(
         raise GovernanceError(
             f"-o overlaps the store {within[0]}, which must hold only logs; choose another place"
         )
-    folder = Destination(f"{os.fspath(out)}/", [STANDARD], overwrite=False) if out else None
+    made_for = _made_for(workspace.state, user)
+    folder = Destination(f"{os.fspath(out)}/", [STANDARD], None, made_for) if out else None
     with open_stores(workspace, workers) as stores:
         originals = {name: store for name, store in stores.items() if not sources[name].sanitized}
         sweeper = Sweeper(workspace, originals, time.time(), for_person=True)
@@ -126,6 +127,11 @@ def _unsigned(found: list[Stored]) -> list[str]:
     return [note] if number else []
 
 
+def _made_for(state: State, user: str) -> dict[str, str]:
+    """The folder may be shared with one person already, so it never takes another's data."""
+    return {"role": "subject", "recipient": state.keys.fingerprint("subject export", user)}
+
+
 def _deliver(state: State, data: dict[str, Any], folder: Destination | None) -> None:
     texts = {
         "conversations.json": json.dumps(data, indent=2, ensure_ascii=False),
@@ -136,9 +142,8 @@ def _deliver(state: State, data: dict[str, Any], folder: Destination | None) -> 
         {"name": name, "bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
         for name, content in files.items()
     ]
-    manifest = json.dumps(
-        {"format": MANIFEST_FORMAT, "version": 1, "role": "subject", "files": listed}, indent=2
-    ).encode()
+    about = {"format": MANIFEST_FORMAT, "version": 1, **_made_for(state, data["user"])}
+    manifest = json.dumps({**about, "files": listed}, indent=2).encode()
     # Its path may well be named after the person, so the register does not keep it.
     state.exports.add(
         role="subject",

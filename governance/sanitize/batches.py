@@ -1,7 +1,7 @@
 """Takes documents apart into records, and gives each to the rewriter for its trace."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -23,6 +23,7 @@ from governance.sanitize.scrubber import NOTHING_KNOWN, Finder, Findings, Scrubb
 from governance.sanitize.selection import Admission
 from governance.sanitize.tally import Tally, Trail
 from governance.sanitize.token_counts import TokenCounter, with_token_count
+from governance.stores.base import key_of
 
 UNKNOWN_FORMAT = "no profile recognises this record; `governance scan --draft-profile` writes one"
 DETECTOR_FAILED = "a detector failed or timed out, so a field was withheld"
@@ -38,6 +39,8 @@ class Context:
 
     scopes: Mapping[str, Scope]
     findings: Findings
+    erased: Set[str] = frozenset()
+    """The keys of records that belong to no trace and are to be left out."""
 
 
 class BatchRewriter:
@@ -88,7 +91,8 @@ class BatchRewriter:
                 return done, self._tally
             documents = reread() if reread else documents
         scopes = context.scopes.values() if context else ()
-        self._admits_all = self._admission.is_open and not any(scope.expired for scope in scopes)
+        withholds = (context and context.erased) or any(scope.expired for scope in scopes)
+        self._admits_all = self._admission.is_open and not withholds
         trail, found = self._trail, self._found
         del trail[:], found[:]
         rewritten, ends = [], [(0, 0)]
@@ -207,11 +211,10 @@ class BatchRewriter:
     def _trace(self, record: Record) -> tuple[Trace, bool]:
         """Its trace, and whether that has expired. A record in none is a trace by itself."""
         scope = self._scope(record)
-        return (
-            (scope.trace, scope.expired)
-            if scope and scope.trace
-            else (Trace().add(record.facts), False)
-        )
+        if scope and scope.trace:
+            return scope.trace, scope.expired
+        erased = self._context.erased if self._context else ()
+        return Trace().add(record.facts), key_of(record.facts) in erased
 
     def _known_to(self, record: Record) -> Known:
         known = NOTHING_KNOWN

@@ -51,13 +51,14 @@ class Destination:
     """A folder if `out` is one, ends in a slash or has no extension. `-` is standard output.
 
     `made_for` is what the manifest of an earlier export must say, for it to be replaced unasked.
+    `overwrite` is None for a command that has no such option.
     """
 
     def __init__(
         self,
         out: str,
         inputs: Sequence[str],
-        overwrite: bool,
+        overwrite: bool | None,
         made_for: Mapping[str, str | None] | None = None,
     ) -> None:
         self.out, self.path = out, Path(os.path.realpath(out))
@@ -190,7 +191,9 @@ class Destination:
             if around or source.startswith(own) or source == comparable(str(self.manifest_path)):
                 raise GovernanceError(f"{self.out} would overwrite the input; choose another place")
 
-    def _refuse_other_data(self, overwrite: bool, made_for: Mapping[str, str | None]) -> None:
+    def _refuse_other_data(
+        self, overwrite: bool | None, made_for: Mapping[str, str | None]
+    ) -> None:
         """Replacing a folder removes all that it holds, so that must all be an earlier export's."""
         sizes, manifest = self._present()
         written, differing = {}, []
@@ -203,15 +206,13 @@ class Destination:
             raise GovernanceError(f"{self.out} holds other files; give a new or empty folder")
         if overwrite:
             return
+        remedy = "choose another name" + ("" if overwrite is None else ", or add --overwrite")
         if differing:
             raise GovernanceError(
-                f"{self.out} holds an export for another {' and '.join(differing)}; "
-                "choose another name, or add --overwrite"
+                f"{self.out} holds an export for another {' and '.join(differing)}; {remedy}"
             )
         if any(size not in (0, written.get(name)) for name, size in sizes.items()):
-            raise GovernanceError(
-                f"{self.out} holds other data; choose another name, or add --overwrite"
-            )
+            raise GovernanceError(f"{self.out} holds other data; {remedy}")
 
     def _present(self) -> tuple[dict[str, int], bytes]:
         """The size of each file that would be replaced, and the manifest among them, if any."""

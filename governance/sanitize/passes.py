@@ -14,6 +14,7 @@ from governance.sanitize.batches import Context
 from governance.sanitize.engine import Engine, Lesson
 from governance.sanitize.learning import Knowledge
 from governance.sanitize.tally import Tally
+from governance.stores.base import UNTRACED
 from governance.workers import Workers, call
 
 Progress = Callable[[str, int], None]
@@ -74,5 +75,6 @@ def _after_learning(
         spill.add((block, lesson.scopes, lesson.findings))
         progress("reading", block.size if block else 0)
     knowledge.conclude()
+    untraced = {key for key in expired if key.startswith(UNTRACED)}
     for reading, (block, scopes, findings) in zip(readings, spill, strict=True):
-        yield reading, block, Context(knowledge.scopes(scopes), findings)
+        yield reading, block, Context(knowledge.scopes(scopes), findings, untraced)

@@ -45,7 +45,7 @@ OTHER_TIME = re.compile(r"expir|due|deadline|until|valid|sched|birth|born|dob|si
 RATING = _ending(
     r"rating|thumbs?(_up|_down)?|vote|stars|liked?|helpful|verdict|csat|feedback|is_positive"
 )
-KIND = _ending("type|kind|event(_name)?")
+KIND = _ending("type|kind|event(_name)?|evt|action")
 
 OPERATIONAL = re.compile(
     r"(event|record|span|step|error|log|llm|http|status)_(type|kind|level|status|code|model|method)"

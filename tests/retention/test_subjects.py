@@ -447,3 +447,20 @@ def test_without_its_master_key_nothing_is_written(monkeypatch):
     monkeypatch.delenv("MASTER")
     assert "MASTER" in run("sanitize", "logs", "--role", "external", "-o", "second", expect=2).err
     assert not Path("second").exists()
+
+
+def test_a_deferred_erasure_keeps_their_records_with_no_trace_out_of_exports(site):
+    site.write(step(None, uid=ANN), step(None, session="another-session-2", uid=BOB))
+    run("hold", "add", "--user", ANN, "--reason", "case 7")
+    erase("--apply", expect=3)
+    out = run("sanitize", "logs", "--role", "admin", "-o", "-").out
+    assert BOB in out and ANN not in out
+
+
+def test_one_persons_export_is_never_replaced_by_anothers(site):
+    site.write(step("hers", uid=ANN), step("his", session="another-session-2", uid=BOB))
+    for _ in range(2):
+        run("subject", "export", "--user", ANN, "-o", "sent")
+    refusal = run("subject", "export", "--user", BOB, "-o", "sent", expect=2).err
+    assert refusal.strip().endswith("choose another name")
+    assert BOB not in Path("sent/conversations.json").read_text()

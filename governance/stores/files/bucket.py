@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from governance.locations import OWN_PREFIX, remote
-from governance.stores.files.medium import MARK, StoredFile
+from governance.locations import OWN_PREFIX, STORE_MARK, remote
+from governance.stores.files.medium import StoredFile
 from governance.stores.files.upload import Upload, abort_unfinished, error_code
 
 _MOST_DELETES_IN_A_CALL = 1000
@@ -27,11 +27,11 @@ class Bucket:
 
     def read_mark(self) -> str | None:
         with suppress(FileNotFoundError):
-            return str(self.storage.cat_file(f"{self.root}/{MARK}").decode().strip())
+            return str(self.storage.cat_file(f"{self.root}/{STORE_MARK}").decode().strip())
         return None
 
     def write_mark(self, state_id: str) -> None:
-        self.storage.pipe_file(f"{self.root}/{MARK}", f"{state_id}\n".encode())
+        self.storage.pipe_file(f"{self.root}/{STORE_MARK}", f"{state_id}\n".encode())
 
     def files(self) -> list[StoredFile]:
         return [
@@ -90,7 +90,7 @@ class Bucket:
     @cached_property
     def honours_conditions(self) -> bool:
         """Some servers ignore If-Match, and s3fs drops it if botocore is too old to know it."""
-        mark = f"{self.root}/{MARK}"
+        mark = f"{self.root}/{STORE_MARK}"
         try:
             self.call("put_object", mark, Body=self.storage.cat_file(mark), IfMatch=f'"{0:032}"')
         except OSError as error:

@@ -17,8 +17,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from governance.locations import OWN_PREFIX, list_folder, sync_folder
-from governance.stores.files.medium import MARK, Changed, StoredFile
+from governance.locations import OWN_PREFIX, STORE_MARK, list_folder, sync_folder
+from governance.stores.files.medium import Changed, StoredFile
 from governance.stores.files.writers import has_writers, without_writers
 
 _NEW = f"{OWN_PREFIX}-new."
@@ -41,11 +41,11 @@ class Disk:
 
     def read_mark(self) -> str | None:
         with suppress(FileNotFoundError):
-            return (self._folder / MARK).read_text().strip()
+            return (self._folder / STORE_MARK).read_text().strip()
         return None
 
     def write_mark(self, state_id: str) -> None:
-        (self._folder / MARK).write_text(f"{state_id}\n")
+        (self._folder / STORE_MARK).write_text(f"{state_id}\n")
 
     def files(self) -> list[StoredFile]:
         files = []

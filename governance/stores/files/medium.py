@@ -6,10 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import IO, Any, Protocol
 
-from governance.locations import OWN_PREFIX, InputFile
-
-MARK = f"{OWN_PREFIX}-store"
-"""Holds the id of the state that knows this store's holds and feedback."""
+from governance.locations import InputFile
 
 
 class Changed(Exception):

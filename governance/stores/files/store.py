@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 
 from governance.errors import StoreError
 from governance.formats.facts import Facts
-from governance.locations import InputFile, describe, storage_errors
+from governance.locations import STORE_MARK, InputFile, describe, storage_errors
 from governance.stores.base import Confirm, Order, Removal
 from governance.stores.files.block_survey import UNREADABLE
 from governance.stores.files.blocks import BlockJob, possible_ids
-from governance.stores.files.medium import MARK, Medium, StoredFile
+from governance.stores.files.medium import Medium, StoredFile
 from governance.stores.files.removing import Remover, why_unchangeable
 from governance.stores.files.surveys import FileSurvey, survey_files
 from governance.workers import Workers
@@ -169,13 +169,13 @@ class FolderStore:
         mark = self._medium.read_mark()
         if mark is None:
             raise StoreError(
-                f"store {self.name} has no {MARK} mark; if its disk is mounted and the path is "
+                f"store {self.name} has no {STORE_MARK} mark; if its disk is mounted and the path is "
                 "right, run `governance init` to mark it"
             )
         if mark != self._state_id:
             raise StoreError(
                 f"store {self.name} is marked for another state, which has its holds and feedback; "
-                f"use that state's config, or remove its {MARK} and run `governance init`"
+                f"use that state's config, or remove its {STORE_MARK} and run `governance init`"
             )
 
     def _where(self, file: InputFile) -> str:
