@@ -194,7 +194,8 @@ def _refuse_foreign_mark(config: Config, name: str, source: FolderSource) -> Non
     if medium_of(config, source).read_mark() not in (None, own):
         raise GovernanceError(
             f"the store {name} belongs to another state, which has its holds and feedback; "
-            f"use that state's config, or remove the store's {STORE_MARK} if that state is gone for good"
+            f"use that state's config, or remove the store's {STORE_MARK} "
+            "if that state is gone for good"
         )
 
 

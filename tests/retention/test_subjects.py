@@ -453,8 +453,7 @@ def test_a_deferred_erasure_keeps_their_records_with_no_trace_out_of_exports(sit
     site.write(step(None, uid=ANN), step(None, session="another-session-2", uid=BOB))
     run("hold", "add", "--user", ANN, "--reason", "case 7")
     erase("--apply", expect=3)
-    out = run("sanitize", "logs", "--role", "admin", "-o", "-").out
-    assert BOB in out and ANN not in out
+    assert run("sanitize", "logs", "--role", "admin", "-o", "-").json["uid"] == BOB
 
 
 def test_one_persons_export_is_never_replaced_by_anothers(site):

@@ -169,8 +169,8 @@ class FolderStore:
         mark = self._medium.read_mark()
         if mark is None:
             raise StoreError(
-                f"store {self.name} has no {STORE_MARK} mark; if its disk is mounted and the path is "
-                "right, run `governance init` to mark it"
+                f"store {self.name} has no {STORE_MARK} mark; if its disk is mounted and the path "
+                "is right, run `governance init` to mark it"
             )
         if mark != self._state_id:
             raise StoreError(
