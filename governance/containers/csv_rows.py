@@ -87,7 +87,7 @@ class CsvBlock:
 
     def _row(self, cells: list[str]) -> Row:
         values = cells if all(cells) else [cell or None for cell in cells]
-        row: Row = dict(zip(self.layout.columns, values, strict=False))
+        row: Row = dict(zip(self.layout.columns, values))  # noqa: B905  (`strict` doubles its cost)
         return open_cells(row, self.nested) if self.nested else row
 
     def sizes(self) -> list[int]:
@@ -135,6 +135,8 @@ class CsvBlock:
         except (csv.Error, UnicodeDecodeError):
             rows = list(map(self._parse, self.rows))
         names = [column.strip() for column in self.layout.columns]
+        if _are_regular(rows, names):
+            return list(enumerate(rows))
         found: list[tuple[int, list[str] | Unreadable]] = []
         for number, cells in enumerate(rows):
             if isinstance(cells, list):
@@ -154,6 +156,13 @@ class CsvBlock:
             return Unreadable("not UTF-8 text; save the file as CSV UTF-8", row)
         except csv.Error:
             return Unreadable("a quoted cell is not closed, or has text after its quote", row)
+
+
+def _are_regular(rows: list[Any], names: list[str]) -> bool:
+    """Whether it is plain that each row has all its cells, and is neither empty nor the header."""
+    if set(map(type, rows)) != {list} or set(map(len, rows)) != {len(names)}:
+        return False
+    return {"", names[0]}.isdisjoint([cells[0].strip().strip('\ufeff "') for cells in rows])
 
 
 def _is_header(cells: list[str], names: list[str]) -> bool:

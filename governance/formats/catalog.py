@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cache, cached_property
-from operator import itemgetter
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from governance.formats.classes import ProfileClass
 from governance.formats.cursor import Cursor, Memo, Rules
 from governance.formats.gathering import Gatherer, Mark
-from governance.formats.grouping import common_keys
 from governance.formats.profile import DESCRIPTIVE, Profile, RecordSpec
 from governance.formats.selectors import Guard, Selector, parse_selector, segments
 from governance.yamlfile import Source, read_yaml, suggest
@@ -20,6 +19,7 @@ __all__ = ["Catalog", "Choice", "ClassRule", "Mark", "RecordType", "is_manifest"
 
 SHIPPED = Path(__file__).with_name("profiles")
 MANIFEST_FORMAT = "governance-export"
+_MOST_KEYS = 500
 _TOP = Selector("", ())
 
 
@@ -62,6 +62,12 @@ class RecordType:
     @cached_property
     def holds_records(self) -> bool:
         return any(mark.choice for mark in self.layout.pending)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Such a record is one step of a trace, and nothing but its marked facts matters."""
+        special = self.envelope or self.remark or self.score_columns or self.spec.tentative
+        return not (special or self.holds_records)
 
     @cached_property
     def conditions(self) -> list[list[Guard]]:
@@ -137,10 +143,11 @@ class Choice:
 
     def pick_for_all(self, values: list[Any]) -> RecordType | None:
         """The type of all these values, where it is plain that they have the same."""
-        if set(map(type, values)) != {dict} or not (keys := common_keys(values)):
+        if set(map(type, values)) != {dict} or len(keys := set().union(*values)) > _MOST_KEYS:
             return None
-        record_type, filled = self.settled(keys) or (None, ())
-        return record_type if all(all(map(itemgetter(key), values)) for key in filled) else None
+        record_type, filled = self.settled(sorted(keys)) or (None, ())
+        is_filled = (all(map(dict.get, values, repeat(key))) for key in filled)
+        return record_type if all(is_filled) else None
 
     def settled(self, keys: Sequence[str]) -> tuple[RecordType, list[str]] | None:
         """The type of every object with no other keys than these, if it fills the ones returned."""

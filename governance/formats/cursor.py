@@ -1,8 +1,10 @@
 """Follows many selectors down a record at once, for one dictionary look-up a key."""
 
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from governance.formats.selectors import POSITION, Guard, Selector, Step, segments, values_at
@@ -106,6 +108,12 @@ class Cursor(Generic[T]):
             cursor = cursor._refined[cursor._verdicts(value)]
         self._remember(value, cursor)
         return cursor
+
+    def refine_all(self, objects: list[dict[str, Any]]) -> "list[Cursor[T]]":
+        with suppress(KeyError, TypeError):  # some verdict is not yet remembered
+            switches = map(itemgetter(self._sole_key), objects)
+            return list(map(self._by_value.__getitem__, switches))
+        return list(map(self.refine, objects))
 
     def _verdicts(self, value: Any) -> tuple[bool, ...]:
         if type(value) is not dict:

@@ -51,7 +51,7 @@ class Outline:
         return changed
 
     def row_type(self, parsed: bool, filled: Collection[str] = ()) -> Any:
-        """It refuses any other key. Text that is not yet `parsed` is, only where facts lie."""
+        """It refuses any other key. Unless the records are `parsed`, it skips all but facts."""
         wanted = {key for key, _, _ in self._spot.routes[self.keys].leaves} | self._below.keys()
         fields = []
         for number, key in enumerate(self.keys):

@@ -57,14 +57,7 @@ class StepReader:
             return []  # reading them one by one tells which is malformed
 
     def _as_rows(self, kind: RecordType, documents: list[Any]) -> list[Any]:
-        spec = kind.spec
-        if (
-            kind.holds_records
-            or spec.envelope
-            or spec.remark
-            or spec.score_columns
-            or spec.tentative
-        ):
+        if not kind.is_plain:
             return []
         outline = self._outlines[kind]
         if outline.widen(documents) and outline.tabular:

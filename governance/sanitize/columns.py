@@ -69,7 +69,8 @@ class ColumnRewriter:
         if kinds == {str} and place.structural and (new := self._in_strings(place, values)):
             return new
         if place.guarded:
-            return _by_group(map(place.refine, values), values, self._unwrapped)
+            places = place.refine_all(values) if kinds == {dict} else map(place.refine, values)
+            return _by_group(places, values, self._unwrapped)
         if place.holds and kinds == {dict}:
             return self.rewrite(place.holds, values)
         if compiled.is_frame and kinds == {dict}:
@@ -88,7 +89,7 @@ class ColumnRewriter:
         objects = list(map(open_string, texts))
         if set(map(type, objects)) != {dict}:
             return None
-        places = list(map(place.refine, objects))
+        places = list(place.refine_all(objects))
         if not all(self._rewriter.compiled[one].is_frame for one in set(places)):
             return None
         in_place, self._in_place = self._in_place, False  # `reencode` compares old and new

@@ -3,6 +3,7 @@
 Exports, `show` and the access reports all get their decisions from `Place.decision_for`.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -108,6 +109,11 @@ class Place:
             self._suspect,
             self.telling_key,
         ]
+
+    def refine_all(self, objects: list[dict[str, Any]]) -> Iterable["Place"]:
+        if self._layout.guards or self.paths.guards:
+            return map(self.refine, objects)
+        return map(self._by_classes.__getitem__, self._classes.refine_all(objects))
 
     def decide(self, field_class: FieldClass) -> Decision:
         return self._places.view.decide(field_class, self.paths.matched)
