@@ -3,6 +3,8 @@
 Commands import the library inside their bodies, so that `--help` starts at once.
 """
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -72,6 +74,7 @@ def _options(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # a last search for cycles in all that a run has read takes long
     try:
         app(prog_name="governance")
     except GovernanceError as error:

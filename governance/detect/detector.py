@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Search = Callable[[str], Iterable[Span]]
 
+_DIGEST = re.compile(r"_[0-9a-f]{20}")
 _IN_AN_ID = string.ascii_letters + string.digits + "_-"
 _ASCII_WORD = re.compile(r"[\w-]+", re.ASCII)
 _RANDOM_ID = re.compile(
@@ -82,7 +83,8 @@ class Detector:
 
     def _without_exempt(self, text: str, spans: list[Span]) -> list[Span]:
         """Drop what lies within an allowed value or within a replacement from an earlier run."""
-        exempt = [Span(*match.span(), "") for match in re.finditer(self._replacement, text)]
+        replaced = re.finditer(self._replacement, text) if _may_be_replaced(text) else ()
+        exempt = [Span(*match.span(), "") for match in replaced]
         if self._allowed:
             exempt += (span for span in spans if self.allows(text[span.start : span.end]))
         if not exempt:
@@ -129,6 +131,10 @@ class Detector:
         from governance.detect.presidio import PresidioDetector
 
         return [PresidioDetector(self._rules.presidio).find]
+
+
+def _may_be_replaced(text: str) -> bool:
+    return "[REDACTED]" in text or bool(_DIGEST.search(text))
 
 
 def _is_in_random_id(text: str, span: Span) -> bool:

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from typing import Any
 
 from governance.containers.base import OMIT, Unreadable
 from governance.formats.catalog import Catalog, Choice, is_manifest
 from governance.formats.cursor import Memo
+from governance.formats.facts import Facts
 from governance.formats.jsontext import Malformed, TooDeep
 from governance.formats.records import Record, RecordReader, identify
 from governance.formats.traces import Trace
@@ -41,6 +42,8 @@ class Context:
     findings: Findings
     erased: Set[str] = frozenset()
     """The keys of records that belong to no trace and are to be left out."""
+    lone_scopes: Mapping[int, str] = field(default_factory=dict)
+    """From the first pass, so that the facts of these documents need not be read again."""
 
 
 class BatchRewriter:
@@ -95,7 +98,7 @@ class BatchRewriter:
         self._admits_all = self._admission.is_open and not withholds
         trail, found = self._trail, self._found
         del trail[:], found[:]
-        rewritten, ends = [], [(0, 0)]
+        rewritten, ends, self._left_out = [], [(0, 0)], set()
         for self._index, document in enumerate(documents):
             rewritten.append(self._document(document))
             ends.append((len(trail), len(found)))
@@ -130,6 +133,8 @@ class BatchRewriter:
             record_type = self._top.pick(document) or identify(self._top, document)
             if record_type is None:
                 return self._unrecognised(document)
+            if scope := self._lone_scope():
+                return self._record(Record(record_type, document, (), Facts(scope), []))
             if self._context or self._ids or self._count_tokens:
                 return self._tree(self._records.read(document))
             new = self._quick.rewrite(record_type, document)
@@ -137,6 +142,12 @@ class BatchRewriter:
             return self._withhold(cause_of(error))
         self._tally.records += not record_type.envelope
         return new
+
+    def _lone_scope(self) -> str | None:
+        """That of the document at hand, where no other fact of it matters."""
+        if not self._context or not self._admits_all or self._ids or self._count_tokens:
+            return None
+        return self._context.lone_scopes.get(self._index)
 
     def _unrecognised(self, document: Any) -> Any:
         if type(document) is list:

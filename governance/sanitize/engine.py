@@ -32,6 +32,8 @@ class Lesson:
     revealed: dict[str, Revealed] = field(default_factory=dict)
     scopes: set[str] = field(default_factory=set)
     findings: Findings = field(default_factory=dict)
+    lone_scopes: dict[int, str] = field(default_factory=dict)
+    """The scope of each document that is a single record, by its position."""
 
 
 @dataclass
@@ -50,10 +52,12 @@ class Engine:
     def learn(self, documents: Sequence[Any]) -> Lesson:
         lesson = Lesson()
         records: list[Record] = []
-        for document in documents:
+        for index, document in enumerate(documents):
             # The second pass meets an unreadable one again, and reports it.
             if not isinstance(top := read_document(self.records, document), Unreadable):
                 records += top.walk()
+                if not (top.held or top.carrier) and (scope := scope_of(top.facts)):
+                    lesson.lone_scopes[index] = scope
         records = [record for record in records if record.type]
         lesson.scopes = {scope for record in records if (scope := scope_of(record.facts))}
         if self._scrubs:

@@ -72,9 +72,9 @@ def _after_learning(
         lesson = lesson or Lesson()
         knowledge.add(lesson.facts, lesson.revealed)
         readings.append(reading)
-        spill.add((block, lesson.scopes, lesson.findings))
+        spill.add((block, lesson.scopes, lesson.findings, lesson.lone_scopes))
         progress("reading", block.size if block else 0)
     knowledge.conclude()
     untraced = {key for key in expired if key.startswith(UNTRACED)}
-    for reading, (block, scopes, findings) in zip(readings, spill, strict=True):
-        yield reading, block, Context(knowledge.scopes(scopes), findings, untraced)
+    for reading, (block, scopes, findings, lone) in zip(readings, spill, strict=True):
+        yield reading, block, Context(knowledge.scopes(scopes), findings, untraced, lone)

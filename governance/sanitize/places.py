@@ -4,7 +4,7 @@ Exports, `show` and the access reports all get their decisions from `Place.decis
 """
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from governance.detect.keys import may_name_someone, type_of_key
@@ -21,6 +21,7 @@ Cursors = tuple[Cursor[ClassRule], Cursor[Mark], Cursor[PathMatch], bool, str]
 the place's `telling_key`."""
 SECRET_CLASS = "<secret>"
 """The telling key of any field that its profile calls a secret."""
+_RECURRING_LENGTHS = range(100, 20_000)
 CONCEALING = ("drop", "redact", "encrypt")
 """These act on a whole subtree, keys included."""
 
@@ -192,6 +193,17 @@ class _Walk:
             place = place.refine(value)
         if place.holds and path:
             return
+        if type(value) is str and not looks_like_json(value):
+            if value:
+                self.found.append(Leaf(path, place, value, hint))
+        elif type(value) is str and len(value) in _RECURRING_LENGTHS:
+            found, keys = _within_text(place, value, hint, path, self._telling_only)
+            self.found += found
+            self._keys += keys
+        else:
+            self.enter(place, value, hint, path)
+
+    def enter(self, place: Place, value: Any, hint: Hint, path: tuple[str, ...]) -> None:
         while type(value) is str and (inner := open_string(value)) is not NOT_JSON:
             value = inner
         if type(value) is dict:
@@ -208,6 +220,17 @@ class _Walk:
                 self.visit(place.item, item, its_hint, (*path, "*"))
         elif value is not None and value != "":
             self.found.append(Leaf(path, place, value, hint))
+
+
+@lru_cache(maxsize=512)
+def _within_text(
+    place: Place, text: str, hint: Hint, path: tuple[str, ...], telling_only: bool
+) -> tuple[list[Leaf], list[str]]:
+    """Each turn of a conversation repeats the definitions of its tools, as JSON text."""
+    keys: list[str] = []
+    walk = _Walk(keys, telling_only)
+    walk.enter(place, text, hint, path)
+    return walk.found, keys
 
 
 def _is_plain(value: Any) -> bool:
