@@ -30,9 +30,9 @@ class Processes:
     A pipe moves them in small pieces, which costs as much as parsing them.
     """
 
-    def __init__(self, job: object, count: int) -> None:
+    def __init__(self, job: object, count: int, most_pending: int) -> None:
         bytes(2 * _SLOT_BYTES)  # once glibc has freed this much, it keeps its heap between blocks
-        self._slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range((2 * count + 2) * _FORKS)]
+        self._slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range(most_pending * _FORKS)]
         self._free = list(range(len(self._slots)))
         context = get_context("fork" if _FORKS else "spawn")
         self._pool = ProcessPoolExecutor(count, context, _adopt, (job, self._slots))

@@ -19,6 +19,8 @@ Call = tuple[Any, ...]
 _BYTES_BEFORE_FORKING = 2**20
 """Less work than this is done sooner than workers could start."""
 _BUNDLE_SECONDS, _BUNDLE_BYTES, _BUNDLE_CALLS = 0.02, 2**21, 16
+_SPARE_BUNDLES = 8
+"""Quick ones that wait their turn, to keep the workers busy while we wait for the disk."""
 
 
 def call(method: str, block: object | None, *more: object) -> Call | None:
@@ -80,8 +82,9 @@ class Workers:
         """Each tag with the result of its call, whose first argument must have a `size`."""
         running: deque[tuple[list[T], Callable[[], list[Any]]]] = deque()
         for tags, calls in self._bundles(work):
+            spare = _SPARE_BUNDLES if len(calls) > 1 else 0  # one block alone may be huge
             running.append((tags, self._start(calls)))
-            while len(running) > (2 * self._count if self._submit else 0):
+            while len(running) > (2 * self._count + spare if self._submit else 0):
                 tags, results = running.popleft()
                 yield from zip(tags, results(), strict=True)
         for tags, results in running:
@@ -115,7 +118,7 @@ class Workers:
     def _fork(self) -> Callable[[Call], Any]:
         from governance.processes import Processes
 
-        processes = Processes(self._runner, self._count)
+        processes = Processes(self._runner, self._count, 2 * self._count + _SPARE_BUNDLES + 1)
         self._cleanup.callback(processes.close)
         return processes.submit
 
