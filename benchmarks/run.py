@@ -106,7 +106,7 @@ def faster(work, beside, ours, theirs, target):
         beside,
         ours,
         theirs,
-        f"{ratio:.1f}× as fast",
+        f"{ratio:#.3g}× as fast",
         target and f"{target}×",
         ratio >= (target or 0),
     )
