@@ -44,7 +44,7 @@ def build(site, traces=300):
     files = {"a.jsonl": [], "b.jsonl": [], "c.jsonl.gz": []}
     rows = []
     for number in range(traces):
-        trace, time = f"t{number}", rng.choice([OLD, OLD, YOUNG])
+        trace, time = f"trace-{number:08}", rng.choice([OLD, OLD, YOUNG])
         step = {"trace_id": trace, "timestamp": time, "prompt": f"words of {trace}."}
         first, second = rng.sample(list(files), 2)
         files[first].append(step | {"user_id": f"user-{number % 4}"})
