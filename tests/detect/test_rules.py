@@ -1,6 +1,7 @@
 """Users' own patterns, word lists and Presidio detectors."""
 
 import socket
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -153,7 +154,7 @@ def test_what_presidio_lacks_is_an_error(
 
 
 def test_the_catalog_is_what_presidio_says() -> None:
-    installed, shipped = presidio_catalog.read_from_presidio(), presidio_catalog.load()
-    if installed["presidio_version"] != shipped["presidio_version"]:
+    shipped = presidio_catalog.load()
+    if version("presidio-analyzer") != shipped["presidio_version"]:
         pytest.skip("the catalog was made from another version of Presidio")
-    assert installed == shipped
+    assert presidio_catalog.read_from_presidio() == shipped
