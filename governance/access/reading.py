@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from governance.containers.base import Block, Unreadable
-from governance.containers.reading import read_parts
+from governance.containers.reading import read_document, read_parts
 from governance.formats.catalog import Catalog, is_manifest
 from governance.formats.facts import Facts
 from governance.formats.records import Record, RecordReader
@@ -31,10 +31,8 @@ def read_documents(reader: RecordReader, block: Block) -> Iterator[Record]:
     for document in block.documents():
         if is_manifest(document):
             continue
-        try:
-            yield _UNREAD if type(document) is Unreadable else reader.read(document)
-        except ValueError:
-            yield _UNREAD
+        top = read_document(reader, document)
+        yield _UNREAD if isinstance(top, Unreadable) else top
 
 
 _UNREAD = Record(None, None, (), Facts(), [])

@@ -9,7 +9,6 @@ from typing import Any
 from governance.formats.jsontext import dumps
 from governance.retention.plan import Inventory, Plan
 from governance.state import State
-from governance.stores.base import UNTRACED
 
 _UNDER_WAY = "sweep under way"
 _REMNANTS = "sweep remnants"
@@ -30,8 +29,8 @@ class Receipt:
     def begin(self, plan: Plan) -> None:
         for key, trace in plan.inventory.entries():
             if (verdict := plan.verdicts[key]).fate == "deleted":
-                is_trace = trace.steps and not key.startswith(UNTRACED)
-                self._intent[key] = verdict.reason if is_trace else None, max(trace.newest, 0)
+                reason = verdict.reason if plan.inventory.is_trace(key) else None
+                self._intent[key] = reason, max(trace.newest, 0)
         if self._intent:
             entry = {"event": self._event, "head": self._head, "keys": self._intent}
             self._state.journal.put(_UNDER_WAY, dumps(entry))

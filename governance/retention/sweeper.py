@@ -19,7 +19,7 @@ from governance.retention.report import SweepReport
 from governance.retention.rule import Rule
 from governance.retention.session_rows import owned_sessions, rows_to_spare
 from governance.sanitize.naming import name_cleaner
-from governance.stores.base import UNTRACED, Order, Store
+from governance.stores.base import Order, Store
 from governance.workers import collecting_rarely
 from governance.workspace import Workspace
 
@@ -155,9 +155,10 @@ class Sweeper:
         """Before any delete, so that a trace's nameless records are known as theirs afterwards."""
         judge, noted = self._judge, dict[str, list[str]]()
         for key, verdict in plan.verdicts.items() if judge.requests else ():
-            trace = self.inventory.get(key) if verdict.fate != "live" else None
-            is_trace = trace and trace.steps and not key.startswith(UNTRACED)
-            if trace and is_trace and (request := judge.erasure(key, trace)):
+            if verdict.fate == "live" or not self.inventory.is_trace(key):
+                continue
+            trace = self.inventory.index.traces[key]
+            if request := judge.erasure(key, trace):
                 noted.setdefault(request, []).extend(judge.marks(key, trace))
         for request, traces in noted.items():
             self._state.erasures.note_traces(request, traces)
