@@ -13,7 +13,7 @@ _OLDEST = datetime(1990, 1, 1, tzinfo=UTC).timestamp()
 _OLDEST_NUMBER = datetime(2010, 1, 1, tzinfo=UTC).timestamp()
 """Durations, and counts from other epochs such as .NET's and Apple's, fall before this."""
 _NEWEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
-_EPOCH, _ZONELESS_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
+_ZONELESS_EPOCH = datetime(1970, 1, 1)
 
 is_epoch = re.compile(r"\d{9,20}(?:\.\d+)?", re.ASCII).fullmatch
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?(?:[Tt ]+(\d\d?)(:.*))?")
@@ -35,15 +35,20 @@ def read_time(value: object, zone: tzinfo = UTC) -> float | None:
                 return _read_other_spelling(value, zone)
             if len(value) <= 10:
                 moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
-            if zone is not UTC:
-                return read_time(moment, zone)
-        seconds = (moment - (_EPOCH if moment.tzinfo else _ZONELESS_EPOCH)).total_seconds()
-    elif isinstance(value, datetime):
-        # In the repeated hour at the end of daylight saving time, fold=1 is the later reading.
-        moment = value if value.tzinfo else value.replace(tzinfo=zone, fold=1)
-        seconds = (moment - _EPOCH).total_seconds()  # twice as fast as `timestamp`
+        return seconds_of(moment, zone)
+    if isinstance(value, datetime):
+        return seconds_of(value, zone)
+    return _from_epoch(value) if isinstance(value, (int, float)) else None
+
+
+def seconds_of(moment: datetime, zone: tzinfo) -> float | None:
+    if moment.tzinfo:
+        seconds = moment.timestamp()
+    elif zone is UTC:
+        seconds = (moment - _ZONELESS_EPOCH).total_seconds()  # far quicker than `replace`
     else:
-        return _from_epoch(value) if isinstance(value, (int, float)) else None
+        # In the repeated hour at the end of daylight saving time, fold=1 is the later reading.
+        seconds = moment.replace(tzinfo=zone, fold=1).timestamp()
     return seconds if _OLDEST < seconds < _NEWEST else None
 
 

@@ -354,3 +354,13 @@ def test_without_an_index_sqlite_does_work_in_proportion(sqlite: Db, monkeypatch
         return len(steps)
 
     assert steps_to_sweep(5000) < 11 * steps_to_sweep(500)
+
+
+@pytest.mark.parametrize("vacuum", [True, False])
+def test_a_large_delete_is_vacuumed_as_it_goes_and_at_its_end(postgres: Db, vacuum: bool) -> None:
+    postgres.create_events(*((f"t{n}", OLD) for n in range(40)), ("kept", NEW))
+    removal = sweep(postgres.store(vacuum=vacuum))
+    assert (removal.records, removal.problems) == (40, [])
+    runs = dict(postgres.rows("SELECT relname, vacuum_count FROM pg_stat_user_tables"))
+    assert runs["feedback"] == vacuum
+    assert 1 < runs["events"] <= 10 if vacuum else not runs["events"]

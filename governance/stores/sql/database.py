@@ -144,6 +144,10 @@ class Database(ABC):
     def prepare(self, enforced: Sequence[ForeignKey], declared: Sequence[ForeignKey]) -> None:
         """Get ready to delete. Of the keys into our tables, we leave `enforced` to the database."""
 
+    def start_clean_up(self, tables: Collection[str]) -> bool:
+        """Begin on what is deleted so far, if that can go on beside further deletes."""
+        return False
+
     @abstractmethod
     def clean_up(self, tables: Collection[str]) -> list[str]:
         """Undo `prepare` and clear what deleting from `tables` left. Returns what is not done."""

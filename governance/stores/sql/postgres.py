@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import pairwise
+from threading import Thread
 from typing import Any
 
 import sqlalchemy as sa
@@ -99,6 +100,7 @@ class Postgres(Database):
         )
         super().__init__(label, engine, vacuum=vacuum)
         self._own_transactions: list[int] = []
+        self._vacuuming: Thread | None = None
 
     def explain(self, error: BaseException | None) -> GovernanceError:
         state = getattr(error, "sqlstate", None) or ""
@@ -215,18 +217,36 @@ class Postgres(Database):
                         f" {self.quote(key.table)} ({', '.join(map(self.quote, key.columns))})"
                     )
 
+    def start_clean_up(self, tables: Collection[str]) -> bool:
+        if self._vacuuming and self._vacuuming.is_alive():
+            return False
+
+        def vacuum() -> None:
+            with suppress(Busy, StoreError):  # `clean_up` tries again, and reports
+                self._vacuum(tables)
+
+        self._vacuuming = Thread(target=vacuum, daemon=True)
+        self._vacuuming.start()
+        return True
+
     def clean_up(self, tables: Collection[str]) -> list[str]:
+        if self._vacuuming:
+            self._vacuuming.join()
         try:
             with self._outside_transactions() as connection:
                 for index in connection.exec_driver_sql(_TEMPORARY_INDEXES).scalars().all():
                     connection.exec_driver_sql(f"DROP INDEX CONCURRENTLY {index}")
-                if self.vacuum and tables:
-                    # Truncating would lock writers out; a locked table is being vacuumed already.
-                    names = ", ".join(map(self.quote, tables))
-                    connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {names}")
+            self._vacuum(tables)
         except (Busy, StoreError) as error:
             return [f"{error}, so the clean-up is not finished; sweep again"]
         return []
+
+    def _vacuum(self, tables: Collection[str]) -> None:
+        if self.vacuum and tables:
+            # Truncating would lock writers out; a locked table is being vacuumed already.
+            names = ", ".join(map(self.quote, tables))
+            with self._outside_transactions() as connection:
+                connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {names}")
 
     @contextmanager
     def _outside_transactions(self) -> Iterator[sa.Connection]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -14,6 +15,8 @@ from governance.stores.sql.tables import EMPTY, Table
 
 Reading = tuple[Facts, RawId]
 """Facts, and how the database spells the id in their key."""
+
+_REMEMBERED_PEOPLE = 10_000
 
 
 class Reader:
@@ -76,9 +79,11 @@ class Reader:
 
     def _facts(self, groups: Iterable[Sequence[Any]]) -> Iterator[Reading]:
         users, signals = len(self.table.mapping.user), list(self.signals)
+        # Neighbouring traces mostly have the same people, whose ids then lie in memory once.
+        ids_of = lru_cache(_REMEMBERED_PEOPLE, typed=True)(_exact_ids)
         for group in groups:
-            count, dated, times, aliases, trace, target, session, agent, tenant = group[:9]
-            evaluation, remark, *people = group[9:]
+            count, dated, times, aliases, trace, target, session, *others = group
+            agent, tenant, evaluation, remark, *people = others
             facts, raw = self.linked(trace, target, session)
             facts.records = count
             if dated == count:
@@ -86,14 +91,15 @@ class Reader:
                 facts.earliest = None if earliest == facts.time else earliest
             if aliases:
                 facts.aliases = tuple(filter(None, map(link_id, set(aliases.split(SEPARATOR)))))
-            facts.agent, facts.tenant = exact_id(agent), exact_id(tenant)
+            if agent is not None or tenant is not None:
+                facts.agent, facts.tenant = exact_id(agent), exact_id(tenant)
             facts.evaluation = bool(evaluation)
             facts.remark = self.table.remark or bool(remark)
             if not facts.remark:
-                facts.subjects = tuple(filter(None, map(exact_id, people[:users])))
+                facts.subjects = ids_of(*people[:users])
             if signals and any(given := people[-len(signals) :]):
                 facts.signals = tuple(compress(signals, given))
-                facts.authors = tuple(filter(None, map(exact_id, people[users : -len(signals)])))
+                facts.authors = ids_of(*people[users : -len(signals)])
                 facts.session_wide = bool(facts.session and not (facts.trace or facts.targets))
             yield facts, raw
 
@@ -162,6 +168,10 @@ class Reader:
                 text = sa.cast(time.sql, sa.Text)
                 time = Value(sa.func.nullif(sa.func.nullif(text, ""), "0"), "text")
             yield time
+
+
+def _exact_ids(*values: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(exact_id, values)))
 
 
 def _listed(column: Expression) -> Expression:

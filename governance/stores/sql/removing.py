@@ -17,6 +17,8 @@ from governance.stores.sql.tables import holding_rows
 
 FIRST_BATCH_ROWS = 2000
 BATCH_SECONDS = 1.0
+SHARE_WORTH_CLEARING = 0.1
+"""Of all traces. Each clean-up reads every index, however few rows have gone."""
 
 T = TypeVar("T")
 
@@ -41,9 +43,13 @@ class Remover:
         try:
             self._db.prepare(self._references.enforced, self._references.declared)
             pinned: Mapping[str, str] = {}
+            uncleared = 0
             for batch in self._batches(keys):
+                if uncleared > SHARE_WORTH_CLEARING * len(entries) and self._start_clean_up():
+                    uncleared = 0
                 # What pinned a key may be in this batch, so it gets another try.
                 pinned = self._transact(partial(self._delete, {*batch, *pinned}))
+                uncleared += len(batch)
             removal.problems += [
                 f"{self._db.label}: a trace was kept, because {cause}"
                 for cause in sorted(set(pinned.values()))
@@ -60,6 +66,11 @@ class Remover:
         removal.remaining = {key for key in present if key and key in order.keys}
         removal.records = sum(entries[key].rows for key in keys if key not in present)
         return removal
+
+    def _start_clean_up(self) -> bool:
+        """Not on the guarded tables, whose locks it would keep from the next batch."""
+        names = [table.name for table in self._tables if table.name not in self._guarded]
+        return self._db.start_clean_up(names)
 
     def _batches(self, keys: list[str]) -> Iterator[list[str]]:
         """Batches grow until they take about a second and spend most of it on deleting.

@@ -39,7 +39,7 @@ class Survey:
                         self.ledger.add(facts, raw, stretch)
                         if facts.signals:
                             self._report(facts)
-                        if facts.key is None or (facts.time is None and not facts.remark):
+                        if not (facts.trace or facts.key) or not (facts.time or facts.remark):
                             lacking = "time" if facts.key else "trace id"
                             self.doubts[reader.table.name, lacking, key_of(facts)] += facts.records
                         yield facts
