@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 from governance.containers.base import MAX_DOCUMENT_BYTES
 from governance.containers.json_blocks import BOM
@@ -34,20 +35,41 @@ class Layout:
     def reader(self, rows: Iterator[str] | Sequence[str]) -> Iterator[list[str]]:
         return csv.reader(rows, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True)
 
-    def cut(self, data: bytes, ended: bool) -> list[bytes]:
-        return list(_rows(data, self.delimiter, self.spaced, ended))
+    def cut(self, data: bytes) -> list[bytes]:
+        return list(_rows(data, self.delimiter, self.spaced, ended=True))
+
+    def end_of_rows(self, data: bytes, start: int) -> int:
+        """Where the last whole row ends, given that one begins at `start`."""
+        _, rows, after_open_quote = _patterns(self.delimiter, self.spaced)
+        if line := data.rfind(b"\n", start, len(data) - len(data) // 32) + 1:
+            # A row begins there or a quoted cell goes on. If it makes no odds, the rest is spared.
+            end = rows.match(data, line).end()  # type: ignore[union-attr]
+            other = after_open_quote.match(data, line)
+            if (other and other.end() == end) or b'"' not in data:
+                return end
+        return rows.match(data, start).end()  # type: ignore[union-attr]
+
+
+class _Patterns(NamedTuple):
+    row: re.Pattern[bytes]
+    rows: re.Pattern[bytes]
+    after_open_quote: re.Pattern[bytes]
+    """The rest of a row from within a quoted cell, and any rows after it."""
 
 
 @cache
-def _row_pattern(delimiter: str, spaced: bool) -> re.Pattern[bytes]:
+def _patterns(delimiter: str, spaced: bool) -> _Patterns:
     between = re.escape(delimiter.encode())
-    cell = rb'%s(?:"[^"]*+(?:""[^"]*+)*+"|(?!"))[^%s\r\n]*+' % (b" *+" * spaced, between)
-    return re.compile(rb"%s(?:%s%s)*+(?:\r*+\n|\r(?!\Z))" % (cell, between, cell))
+    closing, bare = rb'[^"]*+(?:""[^"]*+)*+"', rb"[^%s\r\n]*+" % between
+    cell = rb'%s(?:"%s|(?!"))%s' % (b" *+" * spaced, closing, bare)
+    rest = rb"(?:%s%s)*+(?:\r*+\n|\r(?!\Z))" % (between, cell)
+    rows = rb"(?>%s%s)*" % (cell, rest)
+    return _Patterns(*map(re.compile, (cell + rest, rows, closing + bare + rest + rows)))
 
 
 def _rows(data: bytes, delimiter: str, spaced: bool, ended: bool) -> Iterator[bytes]:
     """The text of each whole row. If the data has `ended`, what is left is the last one."""
-    match, position = _row_pattern(delimiter, spaced).match, 0
+    match, position = _patterns(delimiter, spaced).row.match, 0
     while found := match(data, position):
         yield found[0]
         position = found.end()

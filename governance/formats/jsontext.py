@@ -96,6 +96,14 @@ def looks_like_json(text: str) -> bool:
     return len(text) > 1 and text[0] + text[-1] in ("{}", "[]", '""')
 
 
+def open_strings(texts: list[str]) -> list[Any]:
+    """As `open_string` does, but quicker where each holds an object."""
+    with suppress(ValueError, RecursionError):
+        if set(map(type, values := list(map(_decode, texts)))) == {dict}:
+            return values
+    return list(map(open_string, texts))
+
+
 def open_string(text: str) -> Any:
     """The JSON inside a string, or `NOT_JSON` for anything that must be read as plain text."""
     if looks_like_json(text):

@@ -1,12 +1,16 @@
 """Reads the facts of many records by column, which costs far less than a visit to each."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec import Raw, defstruct, field
+from msgspec.json import Decoder
 
 from governance.formats.gathering import Spot, Stated
+from governance.formats.jsontext import open_string
 
 _MOST_KEYS = 500
 _FILLED = str | int | float | bool | list[Any] | dict[str, Any]
@@ -30,6 +34,7 @@ class Outline:
         self.tabular = spot.direct
         """It has held only objects, and the order of their keys cannot matter."""
         self._below: dict[str, Outline] = {}
+        self._decode: Callable[[str], Any] | None = None
 
     def widen(self, values: list[Any]) -> bool:
         """Make room for these values, and tell whether that changed anything."""
@@ -73,12 +78,36 @@ class Outline:
 
     def _read(self, rows: list[Any], columns: Columns) -> None:
         if not self.tabular:
-            columns.buried.append(list(self._visits(rows)))
+            if self._within_text and (objects := self._within_text._skim(rows)):
+                self._within_text._read(objects, columns)
+            else:
+                columns.buried.append(list(self._visits(rows)))
             return
         for key, rank, name in self._spot.routes[self.keys].leaves:
             columns.direct.append((rank, name, self._column(rows, key)))
         for key, outline in self._below.items():
             outline._read(self._column(rows, key), columns)
+
+    @cached_property
+    def _within_text(self) -> "Outline | None":
+        """For objects that are held as JSON text, as a table must hold them."""
+        return Outline(self._spot) if self._spot.direct else None
+
+    def _skim(self, texts: list[Any]) -> list[Any] | None:
+        """Rows of the objects that these texts spell, or None if they hold anything else."""
+        if not self.tabular or set(map(type, texts)) - {type(None)} != {str}:
+            return None
+        if rows := self._decoded(texts):
+            return rows
+        if self.widen([open_string(text) for text in texts if text]) and self.tabular:
+            self._decode = Decoder(self.row_type(parsed=False)).decode
+            return self._decoded(texts)
+        return None
+
+    def _decoded(self, texts: list[Any]) -> list[Any] | None:
+        with suppress(ValueError, RecursionError):
+            return self._decode and [self._decode(text) if text else None for text in texts]
+        return None
 
     def _column(self, rows: list[Any], key: str) -> list[Any]:
         get = attrgetter(f"f{self.keys.index(key)}")

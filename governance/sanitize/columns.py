@@ -14,7 +14,7 @@ from governance.containers.base import OMIT
 from governance.formats.catalog import Choice, RecordType
 from governance.formats.facts import is_machine_id
 from governance.formats.grouping import common_keys, positions_of
-from governance.formats.jsontext import open_string
+from governance.formats.jsontext import open_strings
 from governance.sanitize.places import Place
 from governance.sanitize.rewriter import Compiled, Rewriter
 from governance.sanitize.tally import Met
@@ -86,7 +86,7 @@ class ColumnRewriter:
         """For a part of the frame that a table holds as JSON text."""
         if place.guards_its_text:
             return None
-        objects = list(map(open_string, texts))
+        objects = open_strings(texts)
         if set(map(type, objects)) != {dict}:
             return None
         places = list(place.refine_all(objects))

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,22 @@ def test_neither_a_title_nor_a_personal_header_is_exported(role):
     data = b"Chats of marisol@example.com\ntrace_id;prompt;tobiah@example.com\r\na;hi;x\r\n"
     text, _ = exported(data, role)
     assert "example.com" not in text and text.startswith("trace_id;prompt") and "\r\na;" in text
+
+
+def test_stray_quotes_mislead_no_cut():
+    chance = random.Random(8)
+    cells = ["a", "", '5" disk', '"a\nb"', '"a\n""b"",c\n"', '""', '"\n"', '"a"b', "\r", '"']
+    for _ in range(400):
+        rows = (f"t,{chance.choice(cells)},{chance.choice(cells[:7])}\n" for _ in range(20))
+        data = b"trace_id,prompt,uid\nt,a,u\n" + "".join(rows).encode()
+        whole, size = opened(data), chance.randrange(1, 200)
+        expected = [(block.documents(), block.sizes()) for block in whole.blocks()]
+        found = [(block.documents(), block.sizes()) for block in opened(data, size).blocks()]
+        assert flat(found) == flat(expected)
+
+
+def flat(blocks):
+    return [pair for block in blocks for pair in zip(*block, strict=True)]
 
 
 def test_a_column_that_only_later_rows_have_is_named():

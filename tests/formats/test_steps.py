@@ -56,8 +56,14 @@ def disturb(record, chance):
     return record
 
 
+def as_a_row(record):
+    """As a table holds it."""
+    return {key: json.dumps(v) if type(v) is dict else v for key, v in record.items()}
+
+
+@pytest.mark.parametrize("form", [dict, as_a_row])
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.jsonl")), ids=lambda path: path.name)
-def test_any_mix_of_records_gives_the_same_facts(path):
+def test_any_mix_of_records_gives_the_same_facts(path, form):
     chance, records, slow = random.Random(8), read_lines(path), one_by_one()
     for _ in range(12):
         quick = BlockJob(shipped_catalog(), None, None)
@@ -65,7 +71,7 @@ def test_any_mix_of_records_gives_the_same_facts(path):
             block = chance.choices(records, k=8)
             for at in chance.sample(range(8), odd):
                 block[at] = disturb(block[at], chance)
-            lines = [json.dumps(record).encode() + b"\n" for record in block]
+            lines = [json.dumps(form(record)).encode() + b"\n" for record in block]
             assert surveyed(quick, lines) == surveyed(slow, lines)
 
 

@@ -33,6 +33,16 @@ def from_csv(data):
     return [row for row in csv.DictReader(io.StringIO(data.decode())) if row["uid"]]
 
 
+def as_indented_csv(rows):
+    return as_csv(
+        [row | {"content": json.dumps(json.loads(row["content"]), indent=1)} for row in rows]
+    )
+
+
+def from_indented_csv(data):
+    return [row | {"content": json.dumps(json.loads(row["content"]))} for row in from_csv(data)]
+
+
 def as_parquet(rows):
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), stream := io.BytesIO())
     return stream.getvalue()
@@ -51,6 +61,11 @@ CONTAINERS = {
     "json": (lambda rows: json.dumps(rows, indent=1).encode(), json.loads),
     "csv": (as_csv, from_csv),
     "gaps.csv": (lambda rows: as_csv(rows, {"u-7", "u-900"}), from_csv),
+    "csv.gz": (
+        lambda rows: gzip.compress(as_csv(rows), 1),
+        lambda data: from_csv(gzip.decompress(data)),
+    ),
+    "indented.csv": (as_indented_csv, from_indented_csv),
     "parquet": (as_parquet, lambda data: pyarrow.parquet.read_table(io.BytesIO(data)).to_pylist()),
 }
 

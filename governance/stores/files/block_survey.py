@@ -18,7 +18,6 @@ class Removable(NamedTuple):
     """What a survey knows of a block, which spares reading its records again."""
 
     checksum: int
-    documents: int
     doomed: list[int]
 
 
@@ -47,21 +46,26 @@ class Survey:
 
     checksum: int = 0
 
-    # Only for JSON text
+    # Only for JSON text and CSV
     spans: "array[int] | None" = None
     """The start and end of each document."""
     offset: int = 0
     size: int = 0
+
+    # Only for JSON text
     whole_file: bool = False
     padded: bool = False
     unfinished: int = 0
     """The length of a last line that is unreadable and has no line break yet."""
 
+    def cuts_cleanly(self, keys: Iterable[str]) -> bool:
+        """Whether removing these keys takes no more than leaving out some documents."""
+        return not (self.nested or self.padded) and self.mixed.isdisjoint(keys)
+
     def removable(self, keys: Set[str]) -> Removable | None:
-        """None if removing these keys takes more than leaving out some documents."""
-        if self.nested or self.padded or not self.mixed.isdisjoint(keys):
+        if not self.cuts_cleanly(keys):
             return None
-        return Removable(self.checksum, len(self.owners), list(self.documents_of(keys)))
+        return Removable(self.checksum, list(self.documents_of(keys)))
 
     def spans_of(self, documents: Iterable[int]) -> list[tuple[int, int]]:
         assert self.spans is not None

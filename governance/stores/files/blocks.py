@@ -81,7 +81,7 @@ class BlockJob:
         survey.keys, survey.records = list(positions), sum(facts.records for facts in found)
         survey.recognised |= bool(found)
         survey.facts, survey.checksum = condense(found), xxh3_64_intdigest(block.content())
-        if isinstance(block, TextBlock):
+        if isinstance(block, TextBlock | CsvBlock):
             _note_layout(block, survey)
         return survey
 
@@ -140,7 +140,7 @@ class BlockJob:
     ) -> tuple[Any, int, int]:
         """The block for its writer, and how many records were removed and anonymized."""
         if removable and removable.checksum == xxh3_64_intdigest(block.content()):
-            return _without(block, removable), len(removable.doomed), 0
+            return block.edited(dict.fromkeys(removable.doomed, REMOVE)), len(removable.doomed), 0
         edits, removed, anonymized = {}, 0, 0
         for index, document in enumerate(block.documents() if keys or authors else ()):
             if isinstance(top := read_document(self._reader, document), Unreadable):
@@ -164,12 +164,6 @@ class BlockJob:
         return new
 
 
-def _without(block: Block, removable: Removable) -> Any:
-    if isinstance(block, CsvBlock) and len(block.rows) == removable.documents:
-        return block.without_rows(set(removable.doomed))
-    return block.edited(dict.fromkeys(removable.doomed, REMOVE))
-
-
 def possible_ids(text: bytes) -> set[str]:
     words = {word for pattern in _POSSIBLE_IDS for word in pattern.findall(text)}
     return {id for word in words if (id := link_id(word.decode(errors="replace")))}
@@ -181,9 +175,11 @@ def _is_shell(block: Block, top: Record | Unreadable) -> bool:
     return alone and isinstance(top, Record) and top.carrier
 
 
-def _note_layout(block: TextBlock, survey: Survey) -> None:
+def _note_layout(block: TextBlock | CsvBlock, survey: Survey) -> None:
     survey.spans = array("I", chain.from_iterable(block.spans))
     survey.offset, survey.size = block.offset, block.size
+    if isinstance(block, CsvBlock):
+        return
     survey.whole_file, survey.padded = block.whole_file, block.has_padding
     documents = [] if block.data.endswith(b"\n") else block.documents()
     if documents and type(documents[-1]) is Unreadable:

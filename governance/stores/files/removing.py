@@ -25,7 +25,7 @@ def why_unchangeable(
     if not held_open:
         return frozenset(), None
     mixed = {key for block in survey.blocks for key in block.mixed} & keys
-    return mixed if survey.is_plain_text else keys, (
+    return mixed if survey.is_plain_json else keys, (
         "an application has it open for writing; it is swept once it is closed or rotated"
     )
 

@@ -8,6 +8,7 @@ from typing import IO, Any
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from governance.containers.base import Block
+from governance.containers.csv_rows import CsvBlock, CsvFile
 from governance.containers.json_blocks import PADDING, TextBlock
 from governance.containers.opening import LogFile
 from governance.formats.catalog import Catalog
@@ -41,12 +42,12 @@ def write_without(
                 own = {key for key in seen.keys if key in keys}
                 theirs = {key: authors[key] for key in seen.keys if key in authors}
                 removable = None if theirs else seen.removable(own)
-                if isinstance(block, TextBlock):
+                if isinstance(block, TextBlock | CsvBlock):
                     _require_unchanged(block.data, seen)
-                if isinstance(block, TextBlock) and removable:
-                    yield _spliced(block, seen.spans_of(removable.doomed)), None
-                else:
-                    yield None, ("edit", block, own, theirs, keeps_shell(survey.file), removable)
+                    if removable:
+                        yield _spliced(block.data, seen.spans_of(removable.doomed)), None
+                        continue
+                yield None, ("edit", block, own, theirs, keeps_shell(survey.file), removable)
         except ValueError:
             raise Changed("it was rewritten during the sweep") from None
 
@@ -67,14 +68,19 @@ def write_without(
 
 def _as_surveyed(stream: IO[bytes], survey: FileSurvey) -> Iterator[Block]:
     """The blocks of plain text, without looking for their edges again."""
+    container = survey.reading.log and survey.reading.log.container
     for seen in survey.blocks:
         stream.seek(seen.offset)
-        yield TextBlock(stream.read(seen.size), 0, seen.offset, seen.whole_file)
+        data = stream.read(seen.size)
+        if isinstance(container, CsvFile):
+            yield container.block_at(seen.offset, data)
+        else:
+            yield TextBlock(data, 0, seen.offset, seen.whole_file)
 
 
-def _spliced(block: TextBlock, cuts: list[tuple[int, int]]) -> tuple[bytes, int, int]:
+def _spliced(text: bytes, cuts: list[tuple[int, int]]) -> tuple[bytes, int, int]:
     """Where each document is one record, the survey says which bytes go, and nothing is parsed."""
-    data = memoryview(block.data)
+    data = memoryview(text)
     starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(data)]
     kept = b"".join(
         [data[start:end] for start, end in zip(starts, ends, strict=True) if start < end]

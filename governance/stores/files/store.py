@@ -135,7 +135,7 @@ class FolderStore:
 
     def _note(self, survey: FileSurvey) -> None:
         file, resume = survey.file, None
-        if survey.is_plain_text and not survey.fault:
+        if survey.is_plain_json and not survey.fault:
             resume = file.size - sum(block.unfinished for block in survey.blocks[-1:])
         self._seen[file.location] = replace(file, start=0), resume
         for block in survey.blocks:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import cast
 
+from governance.containers.json_stream import JsonStream
 from governance.containers.reading import Reading, read_parts
 from governance.formats.catalog import Catalog
 from governance.formats.facts import Facts
@@ -32,15 +33,20 @@ class FileSurvey:
 
     @property
     def is_plain_text(self) -> bool:
-        """Whether it is uncompressed JSON whose documents lie at known offsets."""
+        """Whether it is uncompressed text whose documents lie at known offsets."""
         log = self.reading.log
         return bool(log and not log.compression) and all(b.spans is not None for b in self.blocks)
 
     @property
+    def is_plain_json(self) -> bool:
+        """Then it can be read from any line, and a line can be blanked where it stands."""
+        log = self.reading.log
+        return self.is_plain_text and isinstance(log and log.container, JsonStream)
+
+    @property
     def is_simple(self) -> bool:
         """Whether any of its traces can be cut out without parsing it again."""
-        knotty = (block.mixed or block.padded or block.nested for block in self.blocks)
-        return self.is_plain_text and not any(knotty)
+        return self.is_plain_text and all(block.cuts_cleanly(block.mixed) for block in self.blocks)
 
     @property
     def is_certain(self) -> bool:
