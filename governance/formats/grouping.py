@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from operator import itemgetter
 from typing import Any, TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -15,8 +16,11 @@ def positions_of(labels: Iterable[K]) -> dict[K, list[int]]:
     return positions
 
 
-def common_keys(objects: list[dict[str, Any]]) -> tuple[str, ...] | None:
-    """Their keys, if all have the same ones, in any order."""
-    keys = tuple(objects[0])
-    alike = set(map(len, objects)) == {len(keys)} and len(set().union(*objects)) == len(keys)
-    return keys if alike else None
+def as_columns(objects: list[dict[str, Any]]) -> dict[str, list[Any]] | None:
+    """The values under each key, if all objects have the same keys, in any order."""
+    if len(set(map(len, objects))) > 1:
+        return None
+    try:
+        return {key: list(map(itemgetter(key), objects)) for key in objects[0]}
+    except KeyError:
+        return None

@@ -6,14 +6,14 @@ gets the treatment that `Rewriter` has compiled for its place.
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable
-from itertools import accumulate, chain, pairwise, repeat
-from operator import eq, itemgetter, setitem
+from itertools import accumulate, chain, compress, pairwise, repeat
+from operator import attrgetter, delitem, eq, is_, setitem
 from typing import Any
 
 from governance.containers.base import OMIT
 from governance.formats.catalog import Choice, RecordType
 from governance.formats.facts import is_machine_id
-from governance.formats.grouping import common_keys, positions_of
+from governance.formats.grouping import as_columns, positions_of
 from governance.formats.jsontext import open_strings
 from governance.sanitize.places import Place
 from governance.sanitize.rewriter import Compiled, Rewriter
@@ -24,6 +24,8 @@ Column = list[Any]
 
 _FEW = 4
 """Fewer objects than this are quicker one by one, unless they carry other records."""
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_value_of = attrgetter("value")
 
 
 class Unrecognised(Exception):
@@ -98,9 +100,9 @@ class ColumnRewriter:
         return list(map(self._rewriter.reencode, new, objects, texts))
 
     def _objects(self, place: Place, objects: Column) -> Column:
-        if (keys := common_keys(objects)) is None:
+        if (columns := as_columns(objects)) is None:
             return _by_group(map(tuple, objects), objects, lambda _, own: self._objects(place, own))
-        members = [(key, place.members[key]) for key in keys]
+        members = [(key, place.members[key]) for key in columns]
         if not (self._carrying or len(objects) >= _FEW) or not all(
             below.named or self._rewriter.entering(below).is_dropped for _, below in members
         ):
@@ -109,12 +111,8 @@ class ColumnRewriter:
         for key, below in members:
             if note := self._rewriter.note_on(place, key):
                 self.met[note] += len(objects)
-            old = list(map(itemgetter(key), objects))
-            if (new := self._entering(below, old)) is not old:
-                deque(map(setitem, changed, repeat(key), new), maxlen=0)
-                for one in changed if type(OMIT) in set(map(type, new)) else ():
-                    if one[key] is OMIT:
-                        del one[key]
+            if (new := self._entering(below, columns[key])) is not columns[key]:
+                _put(changed, key, new)
         return changed
 
     def _lists_of_records(self, place: Place, lists: Column) -> Column:
@@ -123,12 +121,23 @@ class ColumnRewriter:
         return [[one for one in new[start:end] if one is not OMIT] for start, end in ends]
 
     def _texts(self, compiled: Compiled, texts: Column) -> Column:
-        if compiled.as_usual and compiled.plainly and all(map(compiled.plainly, own := set(texts))):
-            self.met[compiled.as_usual] += len(texts)
-            self.met.update(own if compiled.plainly is is_machine_id else ())
-            return texts
+        if compiled.as_usual and compiled.plainly:
+            ids = set(texts) if compiled.plainly is is_machine_id else ()
+            if all(map(compiled.plainly, ids or _shapes(texts))):
+                self.met[compiled.as_usual] += len(texts)
+                self.met.update(ids)
+                return texts
         if compiled.remembered is None:
             return _each(compiled, texts)
+        recalled: Column = list(map(compiled.remembered.get, texts))
+        if None in recalled:
+            return self._partly_new(compiled, texts)
+        self.met.update(recalled)
+        new = list(map(_value_of, recalled))
+        return texts if new == texts else new
+
+    def _partly_new(self, compiled: Compiled, texts: Column) -> Column:
+        assert compiled.remembered is not None
         new, recall, met = {}, compiled.remembered.get, self.met
         for text, times in Counter(texts).items():
             if not (treated := recall(text)):
@@ -139,6 +148,22 @@ class ColumnRewriter:
                 _each(compiled, [text] * times)
         unchanged = all(map(eq, new, new.values()))
         return texts if unchanged else list(map(new.__getitem__, texts))
+
+
+def _shapes(times: Column) -> Iterable[str]:
+    """Dates that differ only in their digits need one test between them."""
+    shape = f"{times[0]}\n".translate(_ZEROS)
+    alike = "-" in shape and "\n".join([*times, ""]).translate(_ZEROS) == shape * len(times)
+    return times[:1] if alike else times
+
+
+def _put(objects: Column, key: str, values: Column) -> None:
+    omitted = type(OMIT) in (kinds := set(map(type, values)))
+    if not omitted or len(kinds) > 1:
+        deque(map(setitem, objects, repeat(key), values), maxlen=0)
+    if omitted:
+        lacking = compress(objects, map(is_, values, repeat(OMIT)))
+        deque(map(delitem, lacking, repeat(key)), maxlen=0)
 
 
 def _each(compiled: Compiled, values: Column) -> Column:
