@@ -139,8 +139,8 @@ class Sweeper:
         report.receipt = receipt.finish(deleted, left, summary | self.details)
 
     def count(self, plan: Plan) -> None:
-        clean = name_cleaner(self._workspace.keys())  # an id that an application has worded
-        self.report.count(plan, lambda id: id if is_machine_id(id) else clean(id))
+        cleaner = cache(lambda: name_cleaner(self._workspace.keys()))  # for an id with words in it
+        self.report.count(plan, lambda id: id if is_machine_id(id) else cleaner()(id))
         self.report.notes += (
             f"the hold {hold.id} matches no stored trace; is its id spelt exactly?"
             for hold in idle_holds(self._judge, self.inventory)

@@ -1,5 +1,6 @@
 """What a sweep remembers of each block of a file."""
 
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
@@ -14,11 +15,19 @@ KEPT, MIXED = -1, -2
 """In `Survey.owners`: a document that nothing deletes, and one that must be taken apart."""
 
 
+_RUN = re.compile(b"\1+")
+
+
 class Removable(NamedTuple):
     """What a survey knows of a block, which spares reading its records again."""
 
     checksum: int
-    doomed: list[int]
+    doomed: bytes
+    """For each document, 1 if it goes and 0 if it stays."""
+
+    @property
+    def documents(self) -> list[int]:
+        return list(compress(count(), self.doomed))
 
 
 @dataclass
@@ -65,13 +74,21 @@ class Survey:
     def removable(self, keys: Set[str]) -> Removable | None:
         if not self.cuts_cleanly(keys):
             return None
-        return Removable(self.checksum, list(self.documents_of(keys)))
+        return Removable(self.checksum, self.marks(keys))
 
-    def spans_of(self, documents: Iterable[int]) -> list[tuple[int, int]]:
-        assert self.spans is not None
-        return [(self.spans[2 * index], self.spans[2 * index + 1]) for index in documents]
-
-    def documents_of(self, keys: Set[str]) -> Iterator[int]:
-        """Those that hold nothing but records of one of these keys."""
+    def marks(self, keys: Set[str]) -> bytes:
+        """For each document, 1 if it holds nothing but records of one of these keys, or else 0."""
         own = {index for index, key in enumerate(self.keys) if key in keys}
-        return compress(count(), map(own.__contains__, self.owners))
+        return bytes(map(own.__contains__, self.owners))
+
+    def spans_of(self, marks: bytes) -> Iterator[tuple[int, int]]:
+        assert self.spans is not None
+        return compress(zip(self.spans[::2], self.spans[1::2], strict=True), marks)
+
+    def stretches_of(self, marks: bytes) -> Iterator[tuple[int, int]]:
+        """The same bytes as `spans_of`, in few pieces where nothing lies between documents."""
+        assert self.spans is not None
+        starts, ends = self.spans[::2], self.spans[1::2]
+        if starts[1:] != ends[:-1]:
+            return self.spans_of(marks)
+        return ((starts[run.start()], ends[run.end() - 1]) for run in _RUN.finditer(marks))

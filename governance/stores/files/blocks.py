@@ -140,7 +140,8 @@ class BlockJob:
     ) -> tuple[Any, int, int]:
         """The block for its writer, and how many records were removed and anonymized."""
         if removable and removable.checksum == xxh3_64_intdigest(block.content()):
-            return block.edited(dict.fromkeys(removable.doomed, REMOVE)), len(removable.doomed), 0
+            doomed = dict.fromkeys(removable.documents, REMOVE)
+            return block.edited(doomed), len(doomed), 0
         edits, removed, anonymized = {}, 0, 0
         for index, document in enumerate(block.documents() if keys or authors else ()):
             if isinstance(top := read_document(self._reader, document), Unreadable):

@@ -45,7 +45,7 @@ def write_without(
                 if isinstance(block, TextBlock | CsvBlock):
                     _require_unchanged(block.data, seen)
                     if removable:
-                        yield _spliced(block.data, seen.spans_of(removable.doomed)), None
+                        yield _spliced(block.data, seen, removable.doomed), None
                         continue
                 yield None, ("edit", block, own, theirs, keeps_shell(survey.file), removable)
         except ValueError:
@@ -78,14 +78,13 @@ def _as_surveyed(stream: IO[bytes], survey: FileSurvey) -> Iterator[Block]:
             yield TextBlock(data, 0, seen.offset, seen.whole_file)
 
 
-def _spliced(text: bytes, cuts: list[tuple[int, int]]) -> tuple[bytes, int, int]:
+def _spliced(text: bytes, seen: Survey, doomed: bytes) -> tuple[bytes, int, int]:
     """Where each document is one record, the survey says which bytes go, and nothing is parsed."""
-    data = memoryview(text)
-    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(data)]
-    kept = b"".join(
-        [data[start:end] for start, end in zip(starts, ends, strict=True) if start < end]
-    )
-    return kept, len(cuts), 0
+    data, kept, done = memoryview(text), [], 0
+    for start, end in seen.stretches_of(doomed):
+        kept.append(data[done:start])
+        done = end
+    return b"".join([*kept, data[done:]]), doomed.count(1), 0
 
 
 def checksum_of(file: StoredFile) -> int:
@@ -105,7 +104,7 @@ def blank_out(survey: FileSurvey, keys: Set[str]) -> None:
     descriptor = os.open(survey.file.location, os.O_RDWR)
     try:
         for seen in survey.blocks:
-            if cuts := seen.spans_of(seen.documents_of(keys)):
+            if cuts := list(seen.spans_of(seen.marks(keys))):
                 data = os.pread(descriptor, seen.size, seen.offset)
                 _require_unchanged(data, seen)
                 for start, end in cuts:
