@@ -1,7 +1,7 @@
 """The front door to sanitizing: one record, many, or files."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
@@ -23,7 +23,7 @@ from governance.sanitize.export import ExportRequest, export
 from governance.sanitize.learning import Knowledge
 from governance.sanitize.passes import Progress
 from governance.sanitize.report import ExportReport
-from governance.sanitize.selection import Selection
+from governance.sanitize.selection import Selection, Withheld
 from governance.sanitize.tally import Tally
 from governance.sanitize.token_counts import current_counter
 from governance.workspace import Workspace
@@ -129,7 +129,7 @@ class Sanitizer:
             person=self.request.person,
             delete_by=delete_by.timestamp() if delete_by else None,
             overwrite=overwrite,
-            expired=self.expired(locations, workers),
+            withheld=self.past_giving_out(locations, workers),
             workers=workers,
             scheduler=scheduler,
         )
@@ -143,14 +143,14 @@ class Sanitizer:
             self.workspace.check_markings(self.reader, locations)
         return locations
 
-    def expired(self, inputs: Sequence[str], workers: int | None = None) -> Set[str]:
-        """The traces that are past giving out, if the inputs lie in a configured store."""
+    def past_giving_out(self, inputs: Sequence[str], workers: int | None = None) -> Withheld:
+        """What has expired or awaits erasure, if the inputs lie in a configured store."""
         if not self.workspace.stores_of(inputs):
-            return frozenset()
-        from governance.retention.withheld import withheld_traces
+            return Withheld()
+        from governance.retention.withheld import withheld_in_stores
 
         configured = Workspace.of(self.workspace.config, None, self.workspace.profiles)
-        return withheld_traces(configured, self.request.event == "export", workers)
+        return withheld_in_stores(configured, self.request.event == "export", workers)
 
     def _batches(self, documents: Iterator[Any]) -> Iterator[tuple[list[Any], Context | None]]:
         if not self.engine.needs_lessons:

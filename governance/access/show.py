@@ -21,6 +21,7 @@ from governance.policy.roles import View
 from governance.sanitize.batches import Context
 from governance.sanitize.engine import Engine
 from governance.sanitize.learning import Knowledge, learn, pool, scope_of
+from governance.sanitize.selection import Withheld
 from governance.sanitize.tally import Tally
 from governance.state.signals import Attached
 
@@ -64,7 +65,7 @@ def show(
         for attached in workspace.state.signals.list("feedback", one):
             record = engine.records.read(_as_document(attached))
             gathered.records.append((record, record))
-    context = _context(engine, gathered, Knowledge(sanitizer.expired(locations, workers)))
+    context = _context(engine, gathered, sanitizer.past_giving_out(locations, workers))
     shown = _sanitize(engine, gathered, context)
     _audit(sanitizer, kind, id, gathered, shown)
     if shown.restricted and not shown.traces:
@@ -85,7 +86,7 @@ def _as_document(attached: Attached) -> dict[str, Any]:
     }
 
 
-def _context(engine: Engine, gathered: Gathered, knowledge: Knowledge) -> Context:
+def _context(engine: Engine, gathered: Gathered, withheld: Withheld) -> Context:
     """What an export's first pass would have learnt of this session."""
     records = [record for record, _ in gathered.records]
     scopes = [scope_of(record.facts) or "" for record in records]
@@ -93,9 +94,10 @@ def _context(engine: Engine, gathered: Gathered, knowledge: Knowledge) -> Contex
     if any(View((role,)).cleans_kept or View((role,)).scrubs for role in engine.reader.roles):
         for scope, values in zip(scopes, learn(records, engine.finder)[0], strict=True):
             pool(revealed, scope, values)
+    knowledge = Knowledge(withheld.keys)
     knowledge.add([record.facts for record in records], revealed)
     knowledge.conclude()
-    return Context(knowledge.scopes(set(scopes)), {})
+    return Context(knowledge.scopes(set(scopes)), {}, withheld.without_traces())
 
 
 def _sanitize(engine: Engine, gathered: Gathered, context: Context) -> Shown:

@@ -72,7 +72,7 @@ class AttachedSignals:
                 if (people and people.behind([one.author or ""]) & people.users) or judge.hold(
                     id, trace
                 ):
-                    plan.deferred.add(key)
+                    plan.deferred.setdefault(key, set())
                 else:
                     due.setdefault(one.author or "", set()).add(one.trace)
         return sum(signals.forget_author(author, traces) for author, traces in due.items())

@@ -91,7 +91,7 @@ class _Erasure:
         self._sweeper.count(plan)
         self._sweeper.report.problems += self._deferrals(plan)
         report = self._report(plan)
-        report.anonymized = len(self._person.remarked_on - plan.deferred)
+        report.anonymized = len(self._person.remarked_on - plan.deferred.keys())
         if not self._has_matched(plan):
             raise GovernanceError("\n".join(self._nothing_to_preview()))
         return report
@@ -204,7 +204,7 @@ class _Erasure:
 
 
 def _held(plan: Plan) -> set[str]:
-    return plan.deferred | {key for key, one in plan.verdicts.items() if one.fate == "held"}
+    return plan.deferred.keys() | {key for key, one in plan.verdicts.items() if one.fate == "held"}
 
 
 def _kept(person: Person, erased: set[str]) -> set[str]:

@@ -71,13 +71,13 @@ class Plan:
     verdicts: dict[str, Verdict]
     authors: dict[str, set[str]]
     """Under each key that stays, the authors who lose their name and words."""
-    deferred: set[str]
-    """Keys under which they would, but for a legal hold."""
+    deferred: dict[str, set[str]]
+    """Those who would, but for a legal hold."""
 
     @classmethod
     def make(cls, inventory: Inventory, judge: Judge) -> "Plan":
         verdicts = {key: judge.verdict(key, trace) for key, trace in inventory.entries()}
-        plan = cls(inventory, verdicts, {}, set())
+        plan = cls(inventory, verdicts, {}, {})
         plan._follow_owners()
         for key, remarks in inventory.entries() if judge.requests else ():
             if remarks.authors and "erasure" not in plan.verdicts[key].reason:
@@ -85,7 +85,7 @@ class Plan:
                 began = trace.oldest if trace.oldest <= trace.newest else 0
                 if authors := judge.erased_authors(remarks.authors, trace, began):
                     if judge.holds and (judge.hold(id, trace) or judge.hold(key, remarks)):
-                        plan.deferred.add(key)
+                        plan.deferred[key] = authors
                     elif plan.verdicts[key].fate != "deleted":
                         plan.authors[key] = authors
         return plan

@@ -1,7 +1,7 @@
 """Takes documents apart into records, and gives each to the rewriter for its trace."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
@@ -21,7 +21,7 @@ from governance.sanitize.known import Known, Revealed
 from governance.sanitize.learning import KnownBySession, Scope, learn, scope_of
 from governance.sanitize.rewriter import Rewriter
 from governance.sanitize.scrubber import NOTHING_KNOWN, Finder, Findings, Scrubber
-from governance.sanitize.selection import Admission
+from governance.sanitize.selection import AWAITING_ERASURE, Admission, Withheld
 from governance.sanitize.tally import Tally, Trail
 from governance.sanitize.token_counts import TokenCounter, with_token_count
 from governance.stores.base import key_of
@@ -40,8 +40,7 @@ class Context:
 
     scopes: Mapping[str, Scope]
     findings: Findings
-    erased: Set[str] = frozenset()
-    """The keys of records that belong to no trace and are to be left out."""
+    withheld: Withheld = field(default_factory=Withheld)
     lone_scopes: Mapping[int, str] = field(default_factory=dict)
     """From the first pass, so that the facts of these documents need not be read again."""
 
@@ -94,7 +93,7 @@ class BatchRewriter:
                 return done, self._tally
             documents = reread() if reread else documents
         scopes = context.scopes.values() if context else ()
-        withholds = (context and context.erased) or any(scope.expired for scope in scopes)
+        withholds = (context and context.withheld) or any(scope.expired for scope in scopes)
         self._admits_all = self._admission.is_open and not withholds
         trail, found = self._trail, self._found
         del trail[:], found[:]
@@ -181,9 +180,7 @@ class BatchRewriter:
         if record.type is None:
             return self._withhold(UNKNOWN_FORMAT)
         if id(record) in self._left_out or not (roles := self._roles(record)):
-            self._tally.left_out.update(
-                self._admission.why_not(*self._trace(one)) for one in record.walk()
-            )
+            self._tally.left_out.update(map(self._why_not, record.walk()))
             return OMIT
         self._tally.records += not record.carrier
         value = with_token_count(record, self._count_tokens) if self._count_tokens else record.value
@@ -212,9 +209,21 @@ class BatchRewriter:
         everyone = self._admission.all_roles
         if not self._context or record.type is None or self._admits_all:
             return everyone
+        if self._awaits_erasure(record):
+            return ()
         if not record.carrier:
             return self._admission.roles(*self._trace(record))
         return self._admission.reader.roles_in_common(map(self._roles, record.walk()))
+
+    def _awaits_erasure(self, record: Record) -> bool:
+        withheld = self._context and self._context.withheld
+        return bool(withheld and withheld.authors and withheld.has_words_in(record))
+
+    def _why_not(self, record: Record) -> str:
+        trace, expired = self._trace(record)
+        if not expired and self._awaits_erasure(record):
+            return AWAITING_ERASURE
+        return self._admission.why_not(trace, expired)
 
     def _scope(self, record: Record) -> Scope | None:
         return self._context.scopes.get(scope_of(record.facts) or "") if self._context else None
@@ -224,7 +233,7 @@ class BatchRewriter:
         scope = self._scope(record)
         if scope and scope.trace:
             return scope.trace, scope.expired
-        erased = self._context.erased if self._context else ()
+        erased = self._context.withheld.keys if self._context else ()
         return Trace().add(record.facts), key_of(record.facts) in erased
 
     def _known_to(self, record: Record) -> Known:

@@ -24,6 +24,7 @@ from governance.sanitize.engine import Engine
 from governance.sanitize.naming import Namer, distinct
 from governance.sanitize.passes import Job, Progress, sanitized_parts
 from governance.sanitize.report import ExportReport, Problem, RuleCount, WrittenFile
+from governance.sanitize.selection import Withheld
 from governance.sanitize.shapes import ShapeCheck, suffix_for
 from governance.sanitize.tally import Tally
 from governance.state import State
@@ -39,8 +40,7 @@ class ExportRequest:
     person: str | None = None
     delete_by: float | None = None
     overwrite: bool = False
-    expired: Set[str] = frozenset()
-    """Traces to leave out, because the next sweep would delete them."""
+    withheld: Withheld = field(default_factory=Withheld)
     workers: int | None = None
     scheduler: str | None = None
 
@@ -73,7 +73,7 @@ def export(
             destination.staging(),
             Workers(Job(engine), request.workers, request.scheduler) as workers,
         ):
-            parts = sanitized_parts(engine, files, workers, request.expired, progress)
+            parts = sanitized_parts(engine, files, workers, request.withheld, progress)
             outcomes = list(_write(parts, destination, shapes, engine))
             total = Tally()
             for outcome in outcomes:

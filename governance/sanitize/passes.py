@@ -1,6 +1,6 @@
 """Takes the blocks of some files through one pass or two."""
 
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -13,8 +13,8 @@ from governance.locations import InputFile
 from governance.sanitize.batches import Context
 from governance.sanitize.engine import Engine, Lesson
 from governance.sanitize.learning import Knowledge
+from governance.sanitize.selection import Withheld
 from governance.sanitize.tally import Tally
-from governance.stores.base import UNTRACED
 from governance.workers import Workers, call
 
 Progress = Callable[[str, int], None]
@@ -39,15 +39,15 @@ def sanitized_parts(
     engine: Engine,
     files: Iterable[InputFile],
     workers: Workers,
-    expired: Set[str] = frozenset(),
+    withheld: Withheld,
     progress: Progress = lambda phase, size: None,
 ) -> Iterator[tuple[Reading, tuple[Any, Tally] | None]]:
     """Each block rendered, with its tally, and None at the end of each file."""
     parts = read_parts(files, engine.catalog)
     with Spill() as spill:
         work: Iterable[tuple[Reading, Block | None, Context | None]]
-        if engine.needs_lessons or expired:
-            work = _after_learning(parts, workers, spill, expired, progress)
+        if engine.needs_lessons or withheld:
+            work = _after_learning(parts, workers, spill, withheld, progress)
         else:
             work = ((reading, block, None) for reading, block in parts)
         calls = (
@@ -63,11 +63,11 @@ def _after_learning(
     parts: Iterable[tuple[Reading, Block | None]],
     workers: Workers,
     spill: Spill,
-    expired: Set[str],
+    withheld: Withheld,
     progress: Progress,
 ) -> Iterator[tuple[Reading, Block | None, Context | None]]:
     """The second pass reads the spill, so it sees just what the first saw even if a file grows."""
-    knowledge, readings = Knowledge(expired), []
+    knowledge, readings = Knowledge(withheld.keys), []
     for (reading, block), lesson in workers.map((part, call("learn", part[1])) for part in parts):
         lesson = lesson or Lesson()
         knowledge.add(lesson.facts, lesson.revealed)
@@ -75,6 +75,6 @@ def _after_learning(
         spill.add((block, lesson.scopes, lesson.findings, lesson.lone_scopes))
         progress("reading", block.size if block else 0)
     knowledge.conclude()
-    untraced = {key for key in expired if key.startswith(UNTRACED)}
+    others = withheld.without_traces()
     for reading, (block, scopes, findings, lone) in zip(readings, spill, strict=True):
-        yield reading, block, Context(knowledge.scopes(scopes), findings, untraced, lone)
+        yield reading, block, Context(knowledge.scopes(scopes), findings, others, lone)

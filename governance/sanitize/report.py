@@ -45,7 +45,7 @@ class ExportReport:
     records: int
     withheld_records: int
     left_out: dict[str, int]
-    """Records of traces that were not selected, are restricted or have expired."""
+    """Records of traces that were not selected, are restricted, have expired or await erasure."""
     rules: list[RuleCount]
     findings: dict[str, int]
     files: list[WrittenFile]

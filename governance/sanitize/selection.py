@@ -1,15 +1,42 @@
 """Which whole traces a run asks for, and which its reader may have."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from math import inf
 
+from governance.formats.records import Record
 from governance.formats.traces import Trace
 from governance.policy.reader import Reader
 from governance.policy.roles import Role
+from governance.stores.base import UNTRACED, key_of
 
 NOT_SELECTED = "not selected"
 NO_TIME = "no readable time"
+AWAITING_ERASURE = "awaiting erasure"
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """What the stores still hold, though it is past giving out. Keys are those of `key_of`."""
+
+    keys: Set[str] = frozenset()
+    authors: Mapping[str, Set[str]] = field(default_factory=dict)
+    """Under each key that stays, the authors of feedback who have asked to be erased."""
+
+    def __bool__(self) -> bool:
+        return bool(self.keys or self.authors)
+
+    def without_traces(self) -> "Withheld":
+        """Small enough to go with every block, whose scopes say which traces have expired."""
+        return Withheld({key for key in self.keys if key.startswith(UNTRACED)}, self.authors)
+
+    def has_words_in(self, record: Record) -> bool:
+        """A record within a string cannot be left out by itself, so its holder answers for it."""
+        erased = self.authors.get(key_of(record.facts) or "", frozenset())
+        return not erased.isdisjoint(record.facts.authors) or any(
+            self.has_words_in(held) for held in record.held if held.enclosed
+        )
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Tally:
     manifests: int = 0
     """Manifests of earlier exports, which are not logs."""
     left_out: Counter[str] = field(default_factory=Counter)
-    """Records of traces that were not selected, are restricted or have expired."""
+    """Records of traces that were not selected, are restricted, have expired or await erasure."""
     rules: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     """Fields, by rule, action and class."""
     findings: Counter[str] = field(default_factory=Counter)

@@ -156,6 +156,31 @@ def test_a_deferred_erasure_keeps_them_out_of_exports_but_not_out_of_sight(site)
     assert "Hello" in run("show", "logs", "--trace", "hers", "--role", "admin").out
 
 
+def exported_by(role):
+    report = run("sanitize", "logs", "--role", role, "-o", role, "--json").json
+    return "".join(path.read_text() for path in Path(role).glob("*.jsonl")), report["left_out"]
+
+
+@pytest.mark.parametrize("role", ["admin", "analyst", "external"])
+def test_their_feedback_under_a_hold_stays_out_of_exports(people, role):
+    people.write(feedback("his", 1, user=BOB, message="as he saw it"), name="b.jsonl")
+    run("hold", "add", "--trace", "his", "--reason", "case 7")
+    erase("--apply", expect=3)
+    text, left_out = exported_by(role)
+    assert left_out == {"awaiting erasure": 1}
+    assert [json.loads(line).get("rating") for line in text.splitlines()].count(1) == 1
+    assert '"rating":0' not in text and "my own words" not in text
+    assert "my own words" in run("show", "logs", "--trace", "his", "--role", "admin").out
+
+
+def test_their_feedback_that_arrives_late_is_neither_exported_nor_shown(people):
+    erase("--apply")
+    people.write(feedback("his", 0, user=ANN, message="an afterthought"), name="b.jsonl")
+    text, left_out = exported_by("admin")
+    assert left_out == {"awaiting erasure": 1} and "afterthought" not in text
+    assert "afterthought" not in run("show", "logs", "--trace", "his", "--role", "admin").out
+
+
 def test_erasing_a_shared_trace_does_not_make_its_session_theirs(site):
     site.write(step("both", uid=ANN), step("both", uid=BOB), step("either"))
     erase("--apply", "--include-shared", "--include-unsure")
