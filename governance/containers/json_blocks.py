@@ -115,7 +115,8 @@ class TextBlock:
 
     @property
     def has_padding(self) -> bool:
-        return not self._plain and bool(_BLANKED.search(self.data))
+        may = self.data.startswith(PADDING) or (PADDING in self.data and b"\n\r" in self.data)
+        return may and not self._plain and bool(_BLANKED.search(self.data))
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:

@@ -103,6 +103,10 @@ class Cursor(Generic[T]):
         switch = value.get(self._sole_key) if self._sole_key and type(value) is dict else None
         if type(switch) is str and (known := self._by_value.get(switch)):
             return known
+        if not self.guards:
+            return self
+        if type(value) is dict and not self._concerned[tuple(value)] and self._unconcerned:
+            return self._unconcerned
         cursor = self
         while cursor.guards:
             cursor = cursor._refined[cursor._verdicts(value)]
@@ -110,10 +114,20 @@ class Cursor(Generic[T]):
         return cursor
 
     def refine_all(self, objects: list[dict[str, Any]]) -> "list[Cursor[T]]":
+        if not self.guards:
+            return [self] * len(objects)
         with suppress(KeyError, TypeError):  # some verdict is not yet remembered
             switches = map(itemgetter(self._sole_key), objects)
             return list(map(self._by_value.__getitem__, switches))
+        if not self._concerned[tuple(set().union(*objects))] and self._unconcerned:
+            return [self._unconcerned] * len(objects)
         return list(map(self.refine, objects))
+
+    @cached_property
+    def _unconcerned(self) -> "Cursor[T] | None":
+        """For an object that has none of the keys that the guards look at, unless more follow."""
+        cursor = self._refined[tuple(guard.negated for guard in self.guards)]
+        return None if cursor.guards else cursor
 
     def _verdicts(self, value: Any) -> tuple[bool, ...]:
         if type(value) is not dict:

@@ -32,7 +32,10 @@ def _unwrap_pairs(pairs: list[Any]) -> dict[str, Any]:
 
 
 def _wrap_pairs(plain: Any) -> list[Any]:
-    return [{"key": key, "value": _wrap_typed(value)} for key, value in _members(plain)]
+    return [
+        {"key": key, "value": {"stringValue": value} if type(value) is str else _wrap_typed(value)}
+        for key, value in _members(plain)
+    ]
 
 
 def unwrap_typed(typed: Any) -> Any:

@@ -96,7 +96,8 @@ def _link_text(text: str) -> str | None:
 
 
 is_machine_id = re.compile(
-    f"[0-9a-f]{{32}}|(?i:{_HEX.pattern}|{_GUID.pattern}|{_RUN_PATH.pattern})|{_BASE64.pattern}"
+    f"(?:[0-9a-f]{{16}}){{1,2}}|(?i:{_HEX.pattern}|{_GUID.pattern}|{_RUN_PATH.pattern})"
+    f"|{_BASE64.pattern}"
 ).fullmatch
 """Whether an id is in a spelling that has no room for words."""
 

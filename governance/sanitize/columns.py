@@ -6,6 +6,7 @@ gets the treatment that `Rewriter` has compiled for its place.
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from itertools import accumulate, chain, compress, pairwise, repeat
 from operator import attrgetter, delitem, eq, is_, setitem
 from typing import Any
@@ -16,7 +17,7 @@ from governance.formats.facts import is_machine_id
 from governance.formats.grouping import as_columns, positions_of
 from governance.formats.jsontext import open_strings
 from governance.sanitize.places import Place
-from governance.sanitize.rewriter import Compiled, Rewriter
+from governance.sanitize.rewriter import Compiled, Remembered, Rewriter
 from governance.sanitize.tally import Met
 
 Column = list[Any]
@@ -24,6 +25,8 @@ Column = list[Any]
 
 _FEW = 4
 """Fewer objects than this are quicker one by one, unless they carry other records."""
+_EXACT = {str}, {int}
+"""Values that can be looked up, since none of them equals one of another type."""
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _value_of = attrgetter("value")
 
@@ -71,8 +74,7 @@ class ColumnRewriter:
         if kinds == {str} and place.structural and (new := self._in_strings(place, values)):
             return new
         if place.guarded:
-            places = place.refine_all(values) if kinds == {dict} else map(place.refine, values)
-            return _by_group(places, values, self._unwrapped)
+            return _by_group(_refined(place, values, kinds), values, self._unwrapped)
         if place.holds and kinds == {dict}:
             return self.rewrite(place.holds, values)
         if compiled.is_frame and kinds == {dict}:
@@ -82,7 +84,9 @@ class ColumnRewriter:
         if compiled.conceal and compiled.as_usual:
             self.met[compiled.as_usual] += len(values)
             return list(map(compiled.conceal, values))
-        return self._texts(compiled, values) if kinds == {str} else _each(compiled, values)
+        if kinds == {str} and self._are_plain(compiled, values):
+            return values
+        return self._recalled(compiled, values) if kinds in _EXACT else _each(compiled, values)
 
     def _in_strings(self, place: Place, texts: Column) -> Column | None:
         """For a part of the frame that a table holds as JSON text."""
@@ -120,41 +124,50 @@ class ColumnRewriter:
         ends = pairwise(accumulate(map(len, lists), initial=0))
         return [[one for one in new[start:end] if one is not OMIT] for start, end in ends]
 
-    def _texts(self, compiled: Compiled, texts: Column) -> Column:
-        if compiled.as_usual and compiled.plainly:
-            ids = set(texts) if compiled.plainly is is_machine_id else ()
-            if all(map(compiled.plainly, ids or _shapes(texts))):
-                self.met[compiled.as_usual] += len(texts)
-                self.met.update(ids)
-                return texts
+    def _are_plain(self, compiled: Compiled, texts: Column) -> bool:
+        """Whether they are kept, and are all just what their class says."""
+        if not (compiled.as_usual and compiled.plainly):
+            return False
+        ids = frozenset(texts if compiled.plainly is is_machine_id else ())
+        if not all(map(compiled.plainly, ids or _shapes(texts))):
+            return False
+        self.met.update({compiled.as_usual: len(texts), ids: 1})
+        return True
+
+    def _recalled(self, compiled: Compiled, values: Column) -> Column:
         if compiled.remembered is None:
-            return _each(compiled, texts)
-        recalled: Column = list(map(compiled.remembered.get, texts))
+            return _each(compiled, values)
+        recalled: Column = list(map(compiled.remembered.get, values))
         if None in recalled:
-            return self._partly_new(compiled, texts)
+            return self._partly_new(compiled, compiled.remembered, values)
         self.met.update(recalled)
         new = list(map(_value_of, recalled))
-        return texts if new == texts else new
+        return values if new == values else new
 
-    def _partly_new(self, compiled: Compiled, texts: Column) -> Column:
-        assert compiled.remembered is not None
-        new, recall, met = {}, compiled.remembered.get, self.met
-        for text, times in Counter(texts).items():
-            if not (treated := recall(text)):
-                new[text], treated, times = compiled.treat(text, None), recall(text), times - 1
+    def _partly_new(self, compiled: Compiled, remembered: Remembered, values: Column) -> Column:
+        new, recall, met = {}, remembered.get, self.met
+        for value, times in Counter(values).items():
+            if not (treated := recall(value)):
+                new[value], treated, times = compiled.treat(value, None), recall(value), times - 1
             if treated:
-                new[text], met[treated] = treated.value, met.get(treated, 0) + times
+                new[value], met[treated] = treated.value, met.get(treated, 0) + times
             else:  # for the counts
-                _each(compiled, [text] * times)
+                _each(compiled, [value] * times)
         unchanged = all(map(eq, new, new.values()))
-        return texts if unchanged else list(map(new.__getitem__, texts))
+        return values if unchanged else list(map(new.__getitem__, values))
 
 
 def _shapes(times: Column) -> Iterable[str]:
-    """Dates that differ only in their digits need one test between them."""
+    """Of times that differ only in their digits, the extremes speak for all."""
     shape = f"{times[0]}\n".translate(_ZEROS)
-    alike = "-" in shape and "\n".join([*times, ""]).translate(_ZEROS) == shape * len(times)
-    return times[:1] if alike else times
+    alike = "\n".join([*times, ""]).translate(_ZEROS) == shape * len(times)
+    return (times[0], min(times), max(times)) if alike else times
+
+
+def _refined(place: Place, values: Column, kinds: set[type]) -> Iterable[Place]:
+    if kinds == {dict}:
+        return place.refine_all(values)
+    return map(cache(place.refine) if kinds in _EXACT else place.refine, values)
 
 
 def _put(objects: Column, key: str, values: Column) -> None:

@@ -18,6 +18,8 @@ def revealed_in_kept(trail: Collection[Met]) -> Revealed:
     for met in trail:
         if isinstance(met, str):
             machine_ids.add(met)
+        elif isinstance(met, frozenset):
+            machine_ids |= met
         elif isinstance(met, Known):
             if len(met.never_kept.revealed) > _MANY:
                 large.add(met.never_kept)

@@ -5,6 +5,7 @@ Exports, `show` and the access reports all get their decisions from `Place.decis
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from governance.detect.keys import may_name_someone, type_of_key
@@ -113,7 +114,9 @@ class Place:
 
     def refine_all(self, objects: list[dict[str, Any]]) -> Iterable["Place"]:
         if self._layout.guards or self.paths.guards:
-            return map(self.refine, objects)
+            cursors = (one.refine_all(objects) for one in (self._classes, self._layout, self.paths))
+            rest = repeat(self._suspect), repeat(self.telling_key)
+            return map(self._places.__getitem__, zip(*cursors, *rest, strict=False))
         return map(self._by_classes.__getitem__, self._classes.refine_all(objects))
 
     def decide(self, field_class: FieldClass) -> Decision:

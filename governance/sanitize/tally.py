@@ -38,8 +38,8 @@ class Note:
     """The secrets and names in a field that was concealed."""
 
 
-Met = Treated | Note | Known | str
-"""`Known` is what a record's session revealed; a text is a trace or span id that was kept."""
+Met = Treated | Note | Known | str | frozenset[str]
+"""`Known` is what a record's session revealed; texts are trace or span ids that were kept."""
 Trail = list[Met]
 
 

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+from itertools import islice
 from pathlib import Path
 
 import pyarrow
@@ -68,6 +69,33 @@ CONTAINERS = {
     "indented.csv": (as_indented_csv, from_indented_csv),
     "parquet": (as_parquet, lambda data: pyarrow.parquet.read_table(io.BytesIO(data)).to_pylist()),
 }
+
+
+def as_batches(batches):
+    scopes = ({"scope": {"name": "agent"}, "spans": spans} for spans in batches if spans)
+    documents = ({"resourceSpans": [{"scopeSpans": [scope]}]} for scope in scopes)
+    return [json.dumps(one, separators=(",", ":")) + "\n" for one in documents]
+
+
+@pytest.mark.parametrize("name", ["jsonl", "jsonl.gz"])
+def test_batches_lose_exactly_their_expired_spans(site, name):
+    chance = random.Random(4)
+    young = {f"{number:032x}" for number in chance.sample(range(1, 400), 120)}
+
+    def span(number):
+        trace = f"{number // 5 + chance.randrange(1, 4):032x}"
+        time = str((1_798_000_000 if trace in young else 1_700_000_000) * 10**9)
+        return {"traceId": trace, "startTimeUnixNano": time, "name": "chat " * 200}
+
+    spans = map(span, range(1900))
+    batches = list(iter(lambda: list(islice(spans, chance.choice([1, 2, 7, 30]))), []))
+    pack, unpack = (gzip.compress, gzip.decompress) if name.endswith("gz") else (bytes, bytes)
+    path = Path("logs", f"a.{name}")
+    path.write_bytes(pack("".join(as_batches(batches)).encode()))
+
+    run("sweep", "--apply", "--now", NOW, "--workers", "2")
+    left = [[one for one in batch if one["traceId"] in young] for batch in batches]
+    assert unpack(path.read_bytes()).decode().splitlines(keepends=True) == as_batches(left)
 
 
 @pytest.mark.parametrize("name", CONTAINERS)

@@ -4,8 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
-from itertools import compress, count
-from typing import NamedTuple
+from itertools import compress
 
 from governance.formats.facts import Facts
 
@@ -16,18 +15,6 @@ KEPT, MIXED = -1, -2
 
 
 _RUN = re.compile(b"\1+")
-
-
-class Removable(NamedTuple):
-    """What a survey knows of a block, which spares reading its records again."""
-
-    checksum: int
-    doomed: bytes
-    """For each document, 1 if it goes and 0 if it stays."""
-
-    @property
-    def documents(self) -> list[int]:
-        return list(compress(count(), self.doomed))
 
 
 @dataclass
@@ -54,6 +41,8 @@ class Survey:
     """Whatever may be a trace id in a record that could not be read."""
 
     checksum: int = 0
+    skeletons: bytes = b""
+    """Of the documents that hold records."""
 
     # Only for JSON text and CSV
     spans: "array[int] | None" = None
@@ -71,17 +60,12 @@ class Survey:
         """Whether removing these keys takes no more than leaving out some documents."""
         return not (self.nested or self.padded) and self.mixed.isdisjoint(keys)
 
-    def removable(self, keys: Set[str]) -> Removable | None:
-        if not self.cuts_cleanly(keys):
-            return None
-        return Removable(self.checksum, self.marks(keys))
-
     def marks(self, keys: Set[str]) -> bytes:
         """For each document, 1 if it holds nothing but records of one of these keys, or else 0."""
         own = {index for index, key in enumerate(self.keys) if key in keys}
         return bytes(map(own.__contains__, self.owners))
 
-    def spans_of(self, marks: bytes) -> Iterator[tuple[int, int]]:
+    def spans_of(self, marks: Iterable[int]) -> Iterator[tuple[int, int]]:
         assert self.spans is not None
         return compress(zip(self.spans[::2], self.spans[1::2], strict=True), marks)
 

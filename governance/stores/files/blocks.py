@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress, count, repeat
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -22,7 +22,9 @@ from governance.formats.records import Address, Record, RecordReader
 from governance.formats.steps import StepReader, Steps
 from governance.formats.traces import condense
 from governance.stores.base import key_of
-from governance.stores.files.block_survey import KEPT, MIXED, UNREADABLE, Removable, Survey
+from governance.stores.files import skeletons
+from governance.stores.files.block_survey import KEPT, MIXED, UNREADABLE, Survey
+from governance.stores.files.skeletons import stored_key
 
 Anonymize = Callable[[Record, Set[str]], Any]
 """Gives a record's value without these authors and their words."""
@@ -65,12 +67,15 @@ class BlockJob:
                 owners[index] = owner
                 facts.size += sizes[index]
             found.append(facts)
+        holders = {}
         for index, document in enumerate(block.documents() if _UNSEEN in owners else ()):
             if owners[index] != _UNSEEN:
                 continue
             top, size = read_document(self._reader, document), sizes[index]
             keys = self._survey_document(block, index, size, top, survey, found)
             named = {key for key in keys if key}
+            if named and isinstance(top, Record) and top.held:
+                holders[index] = skeletons.bones_of(top)
             for key in named:
                 positions.setdefault(key, len(positions))
             if len(keys) == len(named) == 1 and not (keep_shell and _is_shell(block, top)):
@@ -81,6 +86,7 @@ class BlockJob:
         survey.keys, survey.records = list(positions), sum(facts.records for facts in found)
         survey.recognised |= bool(found)
         survey.facts, survey.checksum = condense(found), xxh3_64_intdigest(block.content())
+        survey.skeletons = skeletons.pack(holders)
         if isinstance(block, TextBlock | CsvBlock):
             _note_layout(block, survey)
         return survey
@@ -117,7 +123,7 @@ class BlockJob:
         survey.nested |= len(records) > 1
         for record in records:
             facts = record.facts
-            keys.add(key_of(facts) if record.type else None)
+            keys.add(stored_key(record))
             if record.type is None:
                 doubt("of an unknown format", dumps(record.value))
                 continue
@@ -136,23 +142,20 @@ class BlockJob:
         keys: Set[str],
         authors: Mapping[str, Set[str]],
         keep_shell: bool,
-        removable: Removable | None,
+        seen: Survey,
     ) -> tuple[Any, int, int]:
         """The block for its writer, and how many records were removed and anonymized."""
-        if removable and removable.checksum == xxh3_64_intdigest(block.content()):
-            doomed = dict.fromkeys(removable.documents, REMOVE)
-            return block.edited(doomed), len(doomed), 0
+        if not authors and seen.checksum == xxh3_64_intdigest(block.content()):
+            return _cut_as_surveyed(block, keys, keep_shell, seen)
         edits, removed, anonymized = {}, 0, 0
         for index, document in enumerate(block.documents() if keys or authors else ()):
             if isinstance(top := read_document(self._reader, document), Unreadable):
                 continue
-            cut = top.removals(lambda one: one.type is not None and key_of(one.facts) in keys)
-            if cut and cut[0] is top and keep_shell and _is_shell(block, top):
-                cut = top.held
+            cut, records = _cuts(block, top, lambda one: stored_key(one) in keys, keep_shell)
             replace = self._anonymized(top, authors)
             if cut or replace:
-                edits[index] = Edit([record.address for record in cut], replace)
-                removed += sum(1 for record in cut for _ in record.walk())
+                edits[index] = Edit(cut, replace)
+                removed += records
                 anonymized += len(replace)
         return block.edited(edits), removed, anonymized
 
@@ -163,6 +166,33 @@ class BlockJob:
             if self.anonymize and (theirs := erased & {*record.facts.authors}):
                 new[record.address] = self.anonymize(record, theirs)
         return new
+
+
+def _cut_as_surveyed(
+    block: Block, keys: Set[str], keep_shell: bool, seen: Survey
+) -> tuple[Any, int, int]:
+    if isinstance(block, TextBlock):  # which spares parsing it
+        block.spans = list(seen.spans_of(repeat(True)))
+    holders = skeletons.unpack(seen.skeletons) if keys else {}
+    whole = (index for index in compress(count(), seen.marks(keys)) if index not in holders)
+    edits = dict.fromkeys(whole, REMOVE)
+    removed = len(edits)
+    for index, top in holders.items():
+        cut, records = _cuts(block, top, lambda one: one.facts.trace in keys, keep_shell)
+        if cut:
+            edits[index] = Edit(cut)
+            removed += records
+    return block.edited(edits), removed, 0
+
+
+def _cuts(
+    block: Block, top: Record, goes: Callable[[Record], bool], keep_shell: bool
+) -> tuple[list[Address], int]:
+    """What to cut out of a document, and how many records go with that."""
+    cut = top.removals(goes)
+    if cut and cut[0] is top and keep_shell and _is_shell(block, top):
+        cut = top.held
+    return [record.address for record in cut], sum(1 for record in cut for _ in record.walk())
 
 
 def possible_ids(text: bytes) -> set[str]:

@@ -41,13 +41,12 @@ def write_without(
             for block, seen in zip(blocks, survey.blocks, strict=True):
                 own = {key for key in seen.keys if key in keys}
                 theirs = {key: authors[key] for key in seen.keys if key in authors}
-                removable = None if theirs else seen.removable(own)
                 if isinstance(block, TextBlock | CsvBlock):
                     _require_unchanged(block.data, seen)
-                    if removable:
-                        yield _spliced(block.data, seen, removable.doomed), None
+                    if not theirs and seen.cuts_cleanly(own):
+                        yield _spliced(block.data, seen, seen.marks(own)), None
                         continue
-                yield None, ("edit", block, own, theirs, keeps_shell(survey.file), removable)
+                yield None, ("edit", block, own, theirs, keeps_shell(survey.file), seen)
         except ValueError:
             raise Changed("it was rewritten during the sweep") from None
 
