@@ -132,7 +132,7 @@ def _record_types(workspace: Workspace, format: str | None) -> Iterator[RecordTy
 
 def _parse(text: str) -> list[Selector]:
     try:
-        return parse_selector(text)
+        return list(parse_selector(text))
     except ValueError as error:
         raise GovernanceError(f"the field is neither a class nor a path: {error}") from None
 

@@ -8,6 +8,7 @@ A dot inside a key counts as nesting. Letter case, `_`, `-` and spaces in keys d
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -113,7 +114,8 @@ class Selector:
         return Selector(f"{parent}.{self}", parent.steps + self.steps, self.deep)
 
 
-def parse_selector(text: str) -> list[Selector]:
+@lru_cache(maxsize=4096)
+def parse_selector(text: str) -> Sequence[Selector]:
     """One selector for each alternative in the text. Raises `ValueError` naming the fault."""
     done: list[str] = []
     waiting = [text]
@@ -126,7 +128,7 @@ def parse_selector(text: str) -> list[Selector]:
             done.append(spelling)
         if len(done) + len(waiting) > MAX_ALTERNATIVES:
             raise ValueError(f"the selector has over {MAX_ALTERNATIVES} alternatives; split it")
-    return [_parse(spelling) for spelling in dict.fromkeys(done)]
+    return tuple(map(_parse, dict.fromkeys(done)))
 
 
 def _parse(text: str) -> Selector:
@@ -151,6 +153,7 @@ def _parse(text: str) -> Selector:
     return Selector(text, tuple(steps[:-1] if deep else steps), deep)
 
 
+@lru_cache(maxsize=4096)
 def _parse_guard(text: str) -> Guard:
     path, equals, values = text.removeprefix("!").partition("=")
     if "*" in path or path.endswith("!"):

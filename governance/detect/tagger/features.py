@@ -23,7 +23,7 @@ from governance.detect.tagger.tokens import Alphabet, Script, Tokens
 
 SLOTS = 8
 LONGEST_CJK_WORD = 5
-_LONGEST_AFFIX = 10
+_AFFIX_SIZES = np.arange(2, 11)
 
 
 class Features(NamedTuple):
@@ -63,16 +63,16 @@ def _describe_words(
     lowered = Substrings(lower)
     capitalise = alphabet.upper[lower].astype(np.uint64) - lower  # add to a hash that starts there
 
-    prefix, suffix = np.full((2, len(chosen)), UNKNOWN)
-    for size in range(2, _LONGEST_AFFIX + 1):  # a longer match overwrites a shorter one
-        at = np.flatnonzero(lengths > size)
-        rows = lexicon.rows(lowered.hash(starts[at], starts[at] + size) + capitalise[starts[at]])
-        prefix[at] = np.where(rows == UNKNOWN, prefix[at], rows)
-        tail = lowered.hash(ends[at] - size, ends[at])
-        for rows in (lexicon.rows(tail + capitalise[ends[at] - size]), lexicon.rows(tail)):
-            suffix[at] = np.where(rows == UNKNOWN, suffix[at], rows)
+    word, sizes = np.nonzero(lengths[:, None] > _AFFIX_SIZES)
+    sizes = _AFFIX_SIZES[sizes]
+    first, last = starts[word], ends[word]
+    head, tail = lowered.hash(first, first + sizes), lowered.hash(last - sizes, last)
+    affixes = [head + capitalise[first], tail + capitalise[last - sizes], tail]
+    prefixes, capitalised, suffixes = lexicon.rows(np.concatenate(affixes)).reshape(3, -1)
+    suffixes = np.where(suffixes == UNKNOWN, capitalised, suffixes)
 
     whole = lowered.hash(starts, ends)
+    spellings = [Substrings(written).hash(starts, ends), whole, whole + capitalise[starts]]
     shape = _shape(
         tokens.scripts[chosen],
         tokens.spaced[chosen],
@@ -80,16 +80,23 @@ def _describe_words(
         *_case_and_digits(written, lower, starts, lengths),
     )
     slots = [
-        lexicon.rows(Substrings(written).hash(starts, ends)),
-        lexicon.rows(whole),
-        lexicon.rows(whole + capitalise[starts]),
-        prefix,
-        suffix,
+        *lexicon.rows(np.concatenate(spellings)).reshape(3, -1),
+        _last_known(prefixes, word, len(chosen)),
+        _last_known(suffixes, word, len(chosen)),
         hashed_rows(lowered.hash(np.maximum(ends - 3, starts), ends), NGRAM_ROWS, salt=1),
         hashed_rows(lowered.hash(starts, np.minimum(starts + 3, ends)), NGRAM_ROWS, salt=2),
         shape,
     ]
     return np.stack(slots, axis=1)
+
+
+def _last_known(rows: Indices, owners: Indices, words: int) -> Indices:
+    """For each word, the last of its rows that is known. `owners` are in order."""
+    rows, owners = rows[rows != UNKNOWN], owners[rows != UNKNOWN]
+    is_last = np.diff(owners, append=words) > 0
+    found = np.full(words, UNKNOWN)
+    found[owners[is_last]] = rows[is_last]
+    return found
 
 
 def _case_and_digits(
@@ -106,6 +113,8 @@ def _case_and_digits(
 def _describe_characters(
     tokens: Tokens, chosen: Indices, substrings: Substrings, lexicon: Lexicon
 ) -> Indices:
+    if not len(chosen):
+        return np.empty((0, SLOTS), np.int64)
     starts = tokens.starts[chosen]
     starting, ending, around = matches = np.full((3, len(chosen)), UNKNOWN)
     starting_size, ending_size, around_size = sizes = np.zeros_like(matches)
