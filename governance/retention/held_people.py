@@ -27,31 +27,35 @@ class HeldPeople:
         self.links = {link: set(people) for link, people in links.items()}
         """From a kind of link and a fingerprint, to the people that it may lead to."""
         self._named_by = cache(self._find_named)
+        self._reviewers = cache(self._authors)
         for user in users:
             self._link(_SPELLING, [user], {user})
 
     def learn(self, traces: Iterable[Trace]) -> None:
         """Call it once, before any question."""
         named = [trace for trace in traces if trace.subjects]
-        groups = {ids for trace in named for ids in trace.people or (trace.subjects,)}
+        groups = {ids for trace in named for ids in trace.groups}
         for id in set(chain.from_iterable(groups)):
             self._link(_SPELLING, self._spellings(id), self._called(id))
         for ids in groups:
             if people := self._called(*ids):
                 self._link(_OTHER_ID, self._spellings(*ids), people)
         for trace in named:
-            for ids in trace.people or (trace.subjects,):
+            for ids in trace.groups:
                 if people := self._named_by(ids):
                     self._link(_SESSION, self._sessions(trace), people)
 
     def of(self, trace: Trace) -> set[str]:
-        people = self.behind(self._spellings(*trace.authors, *trace.reviewers))
+        people = self._authors(trace.authors).union(*map(self._reviewers, trace.reviewers))
         if not trace.subjects:
             return people | self._linked(_SESSION, self._sessions(trace))
-        return people.union(*map(self._named_by, trace.people or (trace.subjects,)))
+        return people.union(*map(self._named_by, trace.groups))
 
     def behind(self, fingerprints: list[str]) -> set[str]:
         return self._linked(_SPELLING, fingerprints) | self._linked(_OTHER_ID, fingerprints)
+
+    def _authors(self, ids: Iterable[str]) -> set[str]:
+        return self.behind(self._spellings(*ids))
 
     def _find_named(self, ids: tuple[str, ...]) -> set[str]:
         """Beside a stranger's id, another id of theirs is a shared one, such as a company's."""

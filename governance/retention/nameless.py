@@ -16,7 +16,7 @@ def nameless_in_sessions(
     voices: dict[str, set[tuple[tuple[str, ...], bool]]] = {}
     for key, trace in named:
         for session in trace.sessions if trace.subjects else ():
-            voices.setdefault(session, set()).add((trace.tenants, is_theirs(key, trace)))
+            voices.setdefault(session, set()).add((tuple(trace.tenants), is_theirs(key, trace)))
 
     def has_only_them(session: str, trace: Trace) -> bool:
         heard = voices.get(session, ())

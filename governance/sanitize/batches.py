@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
 
@@ -43,6 +44,10 @@ class Context:
     withheld: Withheld = field(default_factory=Withheld)
     lone_scopes: Mapping[int, str] = field(default_factory=dict)
     """From the first pass, so that the facts of these documents need not be read again."""
+
+    @cached_property
+    def withholds(self) -> bool:
+        return bool(self.withheld) or any(scope.expired for scope in self.scopes.values())
 
 
 class BatchRewriter:
@@ -92,9 +97,7 @@ class BatchRewriter:
             if done := self._by_column(documents, in_place=reread is not None):
                 return done, self._tally
             documents = reread() if reread else documents
-        scopes = context.scopes.values() if context else ()
-        withholds = (context and context.withheld) or any(scope.expired for scope in scopes)
-        self._admits_all = self._admission.is_open and not withholds
+        self._admits_all = self._admission.is_open and not (context and context.withholds)
         trail, found = self._trail, self._found
         del trail[:], found[:]
         rewritten, ends, self._left_out = [], [(0, 0)], set()

@@ -93,7 +93,8 @@ class Scope:
     """What the second pass must know of a record's trace and session."""
 
     trace: Trace | None
-    sessions: tuple[str, ...]
+    sessions: str
+    """Their names, joined, since a tuple would be hashed anew for each record."""
     revealed: bytes
     """Pickled once, since a long session is sent along with many blocks."""
     expired: bool = False
@@ -137,7 +138,7 @@ class Knowledge:
             self._packed[sessions] = pickle.dumps([self._revealed.get(s, {}) for s in sessions])
         id = self._trace_of(name)
         trace = None if id.startswith(session_key("")) else self.index.traces.get(id)
-        return Scope(trace, sessions, self._packed[sessions], id in self.expired)
+        return Scope(trace, "\0".join(sessions), self._packed[sessions], id in self.expired)
 
     def _trace_of(self, name: str) -> str:
         is_session = name.startswith(session_key(""))
@@ -154,10 +155,10 @@ class KnownBySession:
     """Builds the matcher for a session once, however many blocks its records lie in."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, ...], tuple[bytes, Known]] = {}
+        self._known: dict[str, tuple[bytes, Known]] = {}
 
     def known(self, scope: Scope) -> Known:
-        packed, known = self._known.get(scope.sessions, (None, None))
+        packed, known = self._known.pop(scope.sessions, (None, None))
         if known is None or packed != scope.revealed:
             if len(self._known) > _MOST_SESSIONS:
                 self._known.clear()
