@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -171,6 +172,11 @@ def sweeping(bench):
         jq,
         2,
     )
+    otlp = inputs.converted(logs, "otlp.jsonl")
+    since = int(datetime.fromisoformat(f"{CUTOFF}Z").timestamp())
+    young = f'.resourceSpans[].scopeSpans[].spans |= map(select(.endTimeUnixNano > "{since}"))'
+    jq = bench.run("jq", "-c", young, otlp, repeat=1)
+    yield faster("the same as OTLP batches", "`jq -c select`", bench.sweep(otlp), jq, None)
 
 
 def databases(bench):

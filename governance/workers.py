@@ -16,6 +16,8 @@ T = TypeVar("T")
 Call = tuple[Any, ...]
 """The name of a method of the job, and its arguments."""
 
+RARELY = 500_000
+"""New objects between two searches for cycles."""
 _BYTES_BEFORE_FORKING = 2**20
 """Less work than this is done sooner than workers could start."""
 _BUNDLE_SECONDS, _BUNDLE_BYTES, _BUNDLE_CALLS = 0.02, 2**21, 16
@@ -32,7 +34,7 @@ def call(method: str, block: object | None, *more: object) -> Call | None:
 def collecting_rarely() -> Iterator[None]:
     """Records form no cycles, and by default the collector would rescan each block many times."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(500_000, *thresholds[1:])
+    gc.set_threshold(RARELY, *thresholds[1:])
     try:
         yield
     finally:

@@ -29,6 +29,7 @@ from governance.cli import (
 )
 from governance.cli.common import group, say
 from governance.errors import GovernanceError
+from governance.workers import RARELY
 
 app = group(
     """Privacy and retention for LLM and agent trace logs.
@@ -74,6 +75,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(RARELY)
     atexit.register(gc.freeze)  # a last search for cycles in all that a run has read takes long
     try:
         app(prog_name="governance")

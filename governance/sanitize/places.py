@@ -73,6 +73,10 @@ class Place:
         """It is part of the format's frame: the profile speaks of what lies within it."""
         self.untelling = self.stated in HARMLESS and self.stated != "label" and not self.guarded
         self.members: Memo[str, Place] = Memo(self._member)
+        decisions: Memo[FieldClass, Decision] = Memo(
+            lambda field_class: places.view.decide(field_class, paths.matched)
+        )
+        self.decide = decisions.__getitem__
 
         self._by_classes: Memo[Cursor[ClassRule], Place] = Memo(
             lambda refined: places[refined, layout, paths, suspect, telling_key]
@@ -118,9 +122,6 @@ class Place:
             rest = repeat(self._suspect), repeat(self.telling_key)
             return map(self._places.__getitem__, zip(*cursors, *rest, strict=False))
         return map(self._by_classes.__getitem__, self._classes.refine_all(objects))
-
-    def decide(self, field_class: FieldClass) -> Decision:
-        return self._places.view.decide(field_class, self.paths.matched)
 
     @cached_property
     def decision(self) -> Decision:
