@@ -120,7 +120,7 @@ class CsvBlock:
     @cached_property
     def _texts(self) -> list[bytes]:
         """Of each row, which is mostly one line."""
-        if self._all_cells and len(self._all_cells) == len(self._lines):
+        if self.data.endswith(b"\n") and len(self._all_cells or ()) == len(self._lines):
             return self._lines
         return self.layout.cut(self.data[len(self._above) :])
 

@@ -93,7 +93,19 @@ def test_neither_a_title_nor_a_personal_header_is_exported(role):
 
 def test_stray_quotes_mislead_no_cut():
     chance = random.Random(8)
-    cells = ["a", "", '5" disk', '"a\nb"', '"a\n""b"",c\n"', '""', '"\n"', '"a"b', "\r", '"']
+    cells = [
+        "a",
+        "",
+        '5" disk',
+        '"a\nb"',
+        '"a\n""b"",c\n"',
+        '""',
+        '"\n"',
+        '"a"b',
+        "\r",
+        "\r\r",
+        '"',
+    ]
     for _ in range(400):
         rows = (f"t,{chance.choice(cells)},{chance.choice(cells[:7])}\n" for _ in range(20))
         data = b"trace_id,prompt,uid\nt,a,u\n" + "".join(rows).encode()
