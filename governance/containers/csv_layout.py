@@ -62,7 +62,7 @@ def _patterns(delimiter: str, spaced: bool) -> _Patterns:
     between = re.escape(delimiter.encode())
     closing, bare = rb'[^"]*+(?:""[^"]*+)*+"', rb"[^%s\r\n]*+" % between
     cell = rb'%s(?:"%s|(?!"))%s' % (b" *+" * spaced, closing, bare)
-    rest = rb"(?:%s%s)*+(?:\r*+\n|\r(?!\Z))" % (between, cell)
+    rest = rb"(?:%s%s)*+(?:\r*+\n|\r++(?!\Z))" % (between, cell)
     rows = rb"(?>%s%s)*" % (cell, rest)
     return _Patterns(*map(re.compile, (cell + rest, rows, closing + bare + rest + rows)))
 

@@ -120,13 +120,13 @@ class CsvBlock:
     @cached_property
     def _texts(self) -> list[bytes]:
         """Of each row, which is mostly one line."""
-        if self.data.endswith(b"\n") and len(self._all_cells or ()) == len(self._lines):
+        if len(self._all_cells or ()) == len(self._lines):
             return self._lines
         return self.layout.cut(self.data[len(self._above) :])
 
     @cached_property
     def _first_lines(self) -> list[int]:
-        heights = (text.count(b"\n") or 1 for text in self._texts)
+        heights = (text.count(b"\n") or text.count(b"\r") for text in self._texts)
         return list(accumulate(heights, initial=self.line + self._above.count(b"\n")))
 
     @cached_property

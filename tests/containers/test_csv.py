@@ -107,7 +107,8 @@ def test_stray_quotes_mislead_no_cut():
         '"',
     ]
     for _ in range(400):
-        rows = (f"t,{chance.choice(cells)},{chance.choice(cells[:7])}\n" for _ in range(20))
+        end = chance.choice(["\n", "\r\n", "\r\r\n", "\r"])
+        rows = (f"t,{chance.choice(cells)},{chance.choice(cells[:7])}{end}" for _ in range(20))
         data = b"trace_id,prompt,uid\nt,a,u\n" + "".join(rows).encode()
         whole, size = opened(data), chance.randrange(1, 200)
         expected = [(block.documents(), block.sizes()) for block in whole.blocks()]
