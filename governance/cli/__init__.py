@@ -76,6 +76,7 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(RARELY)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin a while
     atexit.register(gc.freeze)  # a last search for cycles in all that a run has read takes long
     try:
         app(prog_name="governance")

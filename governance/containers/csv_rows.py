@@ -5,7 +5,8 @@ import io
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, repeat
+from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
 from governance.containers.base import OMIT, Block, Edit, Unreadable
@@ -72,12 +73,16 @@ class CsvBlock:
         return self.data
 
     def documents(self) -> list[Any]:
-        return [self._row(cells) if type(cells) is list else cells for cells in self._table.rows]
-
-    def _row(self, cells: list[str]) -> Row:
-        values = cells if all(cells) else [cell or None for cell in cells]
-        row: Row = dict(zip(self.layout.columns, values))  # noqa: B905  (`strict` doubles its cost)
-        return open_cells(row, self.nested) if self.nested else row
+        rows = self._table.rows
+        readable = [cells for cells in rows if type(cells) is list]
+        values = [cells if all(cells) else [cell or None for cell in cells] for cells in readable]
+        documents: list[Row] = list(map(dict, map(zip, repeat(self.layout.columns), values)))
+        for row in documents if self.nested else ():
+            open_cells(row, self.nested)
+        if len(documents) == len(rows):
+            return documents
+        following = iter(documents).__next__
+        return [following() if type(cells) is list else cells for cells in rows]
 
     def sizes(self) -> list[int]:
         return [end - start for start, end in self.spans]
@@ -168,7 +173,8 @@ def _are_regular(rows: list[Any], names: list[str]) -> bool:
     """Whether it is plain that each row has all its cells, and is neither empty nor the header."""
     if set(map(type, rows)) != {list} or set(map(len, rows)) != {len(names)}:
         return False
-    return {"", names[0]}.isdisjoint([cells[0].strip().strip('\ufeff "') for cells in rows])
+    starts = map(str.strip, map(str.strip, map(itemgetter(0), rows)), repeat('\ufeff "'))
+    return {"", names[0]}.isdisjoint(starts)
 
 
 def _is_header(cells: list[str], names: list[str]) -> bool:

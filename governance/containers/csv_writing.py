@@ -10,12 +10,12 @@ from governance.containers.cells import Row, cell_text, columns_of
 from governance.containers.csv_layout import Layout
 from governance.containers.json_blocks import BOM
 from governance.containers.spill import Spill
+from governance.formats.grouping import as_columns
 
 _SPECIAL = '",;\t|\r\n'
 _NEEDS_QUOTES = re.compile(f"[{_SPECIAL}]")
 _FORMULA_STARTS = frozenset("=@+-\t\r")
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.eE+-]*$)")
-_first_character = itemgetter(slice(1))
 
 
 class Lines(NamedTuple):
@@ -27,9 +27,10 @@ class Lines(NamedTuple):
 
 def lines_of(rows: list[Row], originals: list[Any], layout: Layout) -> Lines:
     """`originals` are the cells that each row had when it was read."""
-    names = columns_of(rows, layout.columns)
-    columns = (_cells([row.get(name) for row in rows], originals) for name in names)
-    return Lines(names, _joined(columns, layout))
+    alike = as_columns(rows) if rows else None
+    names = columns_of([alike] if alike else rows, layout.columns)
+    columns = (alike[name] if alike else [row.get(name) for row in rows] for name in names)
+    return Lines(names, _joined((_cells(column, originals) for column in columns), layout))
 
 
 def _cell(value: Any, original: Any) -> str:
@@ -41,9 +42,8 @@ def _cell(value: Any, original: Any) -> str:
 
 
 def _cells(column: list[Any], originals: list[Any]) -> list[str]:
-    if set(map(type, column)) == {str} and _FORMULA_STARTS.isdisjoint(
-        map(_first_character, column)
-    ):
+    starts = map(itemgetter(0), filter(None, column))
+    if set(map(type, column)) == {str} and _FORMULA_STARTS.isdisjoint(starts):
         return column
     return list(map(_cell, column, originals))
 

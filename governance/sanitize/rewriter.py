@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from governance.containers.base import OMIT
@@ -213,9 +214,12 @@ class Rewriter:
         if new is OMIT:
             return OMIT
         # A repeated key could hide text that nobody has looked at.
-        sees_all = not self._view.cleans_kept and self._view.decide("secret").action == "keep"
-        unchanged = new == inner and (sees_all or not repeats_a_key(original))
+        unchanged = new == inner and (self._sees_all or not repeats_a_key(original))
         return original if unchanged else dumps_like(new, original)
+
+    @cached_property
+    def _sees_all(self) -> bool:
+        return not self._view.cleans_kept and self._view.decide("secret").action == "keep"
 
     def _free_key(
         self, place: Place, key: str, holder: dict[str, Any], taken: dict[str, Any]
