@@ -107,6 +107,37 @@ def test_an_open_file_that_cannot_be_blanked_keeps_its_traces_whole_everywhere(s
     assert site.sweep()["traces"]["deleted"] == 1
 
 
+def csv_row(trace, time):
+    return f"{trace},{time},gpt-4o,Hello\r\n".encode()
+
+
+CSV_HEADER = b"trace_id,timestamp,model,prompt\r\n"
+
+
+def test_an_open_csv_file_is_not_blanked(site):
+    path, rows = Path("logs/a.csv"), CSV_HEADER + csv_row("old", OLD)
+    path.write_bytes(rows)
+    with path.open("ab"):
+        assert "open for writing" in site.sweep(expect=3)["problems"][0]
+    assert path.read_bytes() == rows
+
+
+def test_a_csv_file_that_grows_before_the_delete_waits_for_the_next_sweep(site, monkeypatch):
+    path, apply = Path("logs/a.csv"), Sweeper.apply
+    path.write_bytes(CSV_HEADER + csv_row("gone", OLD) + csv_row("resumed", OLD))
+
+    def append_and_apply(*arguments):
+        with path.open("ab") as file:
+            file.write(csv_row("resumed", YOUNG))
+        apply(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Sweeper, "apply", append_and_apply)
+        assert "changed meanwhile" in site.sweep(expect=3)["problems"][0]
+    site.sweep()
+    assert path.read_bytes() == CSV_HEADER + csv_row("resumed", OLD) + csv_row("resumed", YOUNG)
+
+
 def append(name, record):
     with Path("logs", name).open("ab") as file:
         file.write(line(record))
