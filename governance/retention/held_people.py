@@ -27,7 +27,7 @@ class HeldPeople:
         self.links = {link: set(people) for link, people in links.items()}
         """From a kind of link and a fingerprint, to the people that it may lead to."""
         self._named_by = cache(self._find_named)
-        self._reviewers = cache(self._authors)
+        self._reviewers = cache(self._behind_ids)
         for user in users:
             self._link(_SPELLING, [user], {user})
 
@@ -46,7 +46,7 @@ class HeldPeople:
                     self._link(_SESSION, self._sessions(trace), people)
 
     def of(self, trace: Trace) -> set[str]:
-        people = self._authors(trace.authors).union(*map(self._reviewers, trace.reviewers))
+        people = self._behind_ids(trace.authors).union(*map(self._reviewers, trace.reviewers))
         if not trace.subjects:
             return people | self._linked(_SESSION, self._sessions(trace))
         return people.union(*map(self._named_by, trace.groups))
@@ -54,12 +54,12 @@ class HeldPeople:
     def behind(self, fingerprints: list[str]) -> set[str]:
         return self._linked(_SPELLING, fingerprints) | self._linked(_OTHER_ID, fingerprints)
 
-    def _authors(self, ids: Iterable[str]) -> set[str]:
+    def _behind_ids(self, ids: Iterable[str]) -> set[str]:
         return self.behind(self._spellings(*ids))
 
     def _find_named(self, ids: tuple[str, ...]) -> set[str]:
         """Beside a stranger's id, another id of theirs is a shared one, such as a company's."""
-        by_each = (self.behind(self._spellings(id)) for id in ids)
+        by_each = (self._behind_ids([id]) for id in ids)
         return self._called(*ids) | set.intersection(*by_each)
 
     def _called(self, *ids: str) -> set[str]:

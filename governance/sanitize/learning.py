@@ -158,6 +158,7 @@ class KnownBySession:
         self._known: dict[str, tuple[bytes, Known]] = {}
 
     def known(self, scope: Scope) -> Known:
+        # Put back under this very text, which the block's next record then need not compare.
         packed, known = self._known.pop(scope.sessions, (None, None))
         if known is None or packed != scope.revealed:
             if len(self._known) > _MOST_SESSIONS:
